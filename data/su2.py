@@ -45,7 +45,7 @@ def run(folder: Path, options: Mapping[str, object]) -> None:
     if program is None:
         raise FileNotFoundError("SU2_CFD is not on PATH: activate the solver environment first")
     folder.mkdir(parents=True, exist_ok=True)
-    write_config(folder / CONFIG, options)
+    write_config(folder / CONFIG, {"SURFACE_FILENAME": "surface_flow", **options})
     with (folder / LOG).open("w") as log:
         status = subprocess.run(
             [program, CONFIG],

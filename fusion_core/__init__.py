@@ -1,0 +1,1 @@
+"""Fuse CFD, measured pressure and balance loads into one field with an uncertainty."""

@@ -1,1 +1,18 @@
 """Fuse CFD, measured pressure and balance loads into one field with an uncertainty."""
+
+from fusion_core.errors import FusionWarning, InputError
+from fusion_core.surface.loads import Frame, integrate_loads, load_operator
+from fusion_core.surface.mesh import Surface
+from fusion_core.surface.taps import Taps
+from fusion_core.version import __version__
+
+__all__ = [
+    "Frame",
+    "FusionWarning",
+    "InputError",
+    "Surface",
+    "Taps",
+    "__version__",
+    "integrate_loads",
+    "load_operator",
+]

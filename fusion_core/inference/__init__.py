@@ -1,0 +1,1 @@
+"""One Gaussian conditioning step, and the priors that feed it."""

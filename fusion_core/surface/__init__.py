@@ -1,0 +1,1 @@
+"""Geometry: the surface, its loads, its sections, and moving values onto it."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from data.rae2822.designs import SETS, Run
 from data.rae2822.flows import COMPUTED
-from data.rae2822.solver import DRIFT, EULER, RANS, solve
+from data.rae2822.solver import DRIFT, solve
 from data.su2 import SolverError
 from fusion_core.io.atomic import replacing
 
@@ -25,11 +25,10 @@ GENTLE = {"CFL_NUMBER": 5.0, "CFL_ADAPT_PARAM": (0.5, 1.2, 5.0, 100.0), "ITER": 
 
 def converge(run: Run, folder: Path, start: Path | None) -> None:
     """Solve from `start`, or failing that gently from free stream; save only a converged result."""
-    options = {"MACH_NUMBER": run.mach, "AOA": run.alpha}
-    physics = EULER if np.isinf(run.reynolds) else RANS | {"REYNOLDS_NUMBER": run.reynolds}
+    options = {"MACH_NUMBER": run.mach, "AOA": run.alpha, "REYNOLDS_NUMBER": run.reynolds}
     for stepping, first in (({}, start), (GENTLE, None)):
         try:
-            result = solve(folder, run.wall(), run.grid, physics | options | stepping, first)
+            result = solve(folder, run.wall(), run.grid, options | stepping, first)
         except SolverError as error:
             print(error, flush=True)
             continue

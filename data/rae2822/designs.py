@@ -17,7 +17,6 @@ GRIDS = {
     "medium": Grid(upper=120, lower=72, wake=30, normal=66, wall=3e-6),
     "fine": Grid(upper=180, lower=108, wake=45, normal=99, wall=2e-6),
 }
-EULER_GRID = Grid(upper=100, lower=60, wake=16, normal=32, wall=2e-3)
 
 # Mach, Reynolds number and angle. The paper gives no ranges: these span its eleven cases.
 LOW, HIGH = np.array([0.6, 2.7e6, -2.18]), np.array([0.75, 6.5e6, 3.22])
@@ -28,7 +27,7 @@ AMPLITUDE = 0.001  # chords of height for a shape variable of 1
 
 @dataclass(frozen=True)
 class Run:
-    """One flow to solve: inviscid if `reynolds` is infinite, the RAE2822 unless `bumps` is set."""
+    """One flow to solve: on the RAE2822 itself unless `bumps` is set."""
 
     name: str
     mach: float
@@ -82,9 +81,10 @@ def hypercube(size: int) -> list[Run]:
 
 
 def shapes() -> list[Run]:
-    """Aerofoils whose shape variables are uniform from -1 to 1, in transonic Euler flow."""
-    draws = np.random.default_rng(2822).uniform(-1.0, 1.0, (600, 2 * len(PEAKS))).round(4)
-    return [Run(str(i), 0.73, np.inf, 2.0, EULER_GRID, bumps) for i, bumps in enumerate(draws)]
+    """Aerofoils whose shape variables are uniform from -1 to 1, at AGARD case 6's condition."""
+    draws = np.random.default_rng(2822).uniform(-1.0, 1.0, (320, 2 * len(PEAKS))).round(4)
+    grid = GRIDS["coarse"]
+    return [Run(str(i), 0.725, 6.5e6, 2.54, grid, bumps) for i, bumps in enumerate(draws)]
 
 
 SETS: dict[str, Callable[[], list[Run]]] = {

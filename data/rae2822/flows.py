@@ -60,8 +60,8 @@ def runs(name: str) -> Runs:
 
 
 def flows(name: str) -> dict[str, Flow]:
-    """Return a stored RANS set run by run."""
-    table = runs(name)
+    """Return a stored set run by run."""
+    table = {key: column for key, column in runs(name).items() if key != "bumps"}
     columns = [column if column.ndim > 1 else column.tolist() for column in table.values()]
     rows = [Flow(**dict(zip(table, row, strict=True))) for row in zip(*columns, strict=True)]
     return {flow.name: flow for flow in rows}
@@ -88,5 +88,5 @@ def hypercube(size: int) -> Runs:
 
 
 def shapes() -> Runs:
-    """Return Euler solutions on reshaped aerofoils; `bumps` holds their shape variables."""
+    """Return RANS solutions on reshaped aerofoils; `bumps` holds their shape variables."""
     return runs("shapes")

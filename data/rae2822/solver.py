@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,14 @@ from data.rae2822.mesh import Array, Grid, c_mesh, write_su2
 WINDOW = 50  # iterations over which the loads must stand still
 DRIFT = 2e-4  # the most that lift, drag or moment may move in that window
 
-COMMON: dict[str, object] = {
+RANS: dict[str, object] = {
+    "SOLVER": "RANS",
+    "KIND_TURB_MODEL": "SA",
+    "MARKER_HEATFLUX": ("wall", 0.0),
+    "FREESTREAM_TEMPERATURE": 288.15,
+    "REYNOLDS_LENGTH": 1.0,
+    "CONV_NUM_METHOD_TURB": "SCALAR_UPWIND",
+    "MUSCL_TURB": False,
     "MESH_FILENAME": "mesh.su2",
     "MARKER_FAR": ["far"],
     "MARKER_PLOTTING": ["wall"],
@@ -49,23 +57,13 @@ COMMON: dict[str, object] = {
     "WRT_FORCES_BREAKDOWN": True,
     "RESTART_FILENAME": "restart",
 }
-EULER = COMMON | {"SOLVER": "EULER", "MARKER_EULER": ["wall"]}
-RANS = COMMON | {
-    "SOLVER": "RANS",
-    "KIND_TURB_MODEL": "SA",
-    "MARKER_HEATFLUX": ("wall", 0.0),
-    "FREESTREAM_TEMPERATURE": 288.15,
-    "REYNOLDS_LENGTH": 1.0,
-    "CONV_NUM_METHOD_TURB": "SCALAR_UPWIND",
-    "MUSCL_TURB": False,
-}
 
 
 def read_loads(folder: Path) -> dict[str, float]:
     """Read SU2's total and pressure loads, turning its moment from nose down to nose up."""
     text = (folder / "forces_breakdown.dat").read_text()
     pattern = r"^Total (CL|CD|CM)z?: *(\S+) \| Pressure \(.*?\): *(\S+)"
-    loads = {}
+    loads: dict[str, float] = {}
     for name, total, pressure in re.findall(pattern, text, re.MULTILINE):
         sign = -1.0 if name == "CM" else 1.0
         loads |= {name: sign * float(total), f"{name}_pressure": sign * float(pressure)}
@@ -74,7 +72,7 @@ def read_loads(folder: Path) -> dict[str, float]:
 
 def solve(
     folder: Path, wall: Array, grid: Grid, options: Mapping[str, object], start: Path | None
-) -> dict[str, Array | float]:
+) -> dict[str, Any]:
     """Mesh and solve in `folder`, from the solution in the folder `start` or from free stream.
 
     Return Cp at the wall's points, the solver's loads and the measures of its convergence.
@@ -84,16 +82,14 @@ def solve(
     if start is not None:
         source = os.path.relpath(start / "restart", folder)
         options = {**options, "RESTART_SOL": True, "SOLUTION_FILENAME": source}
-    su2.run(folder, options)
+    su2.run(folder, {**RANS, **options})
     (folder / "mesh.su2").unlink()
     history, surface = su2.read_history(folder), su2.read_surface(folder)
-    result: dict[str, Array | float] = {
+    return {
         "cp": surface["Pressure_Coefficient"],
         **read_loads(folder),
         "iterations": len(history["CL"]),
         "residual": history["rms[Rho]"][-1],
         "drift": max(np.ptp(history[name][-WINDOW:]) for name in ("CL", "CD", "CMz")),
+        "y_plus": surface["Y_Plus"].max(),
     }
-    if "Y_Plus" in surface:
-        result["y_plus"] = surface["Y_Plus"].max()
-    return result

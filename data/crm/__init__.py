@@ -3,22 +3,35 @@
 A half model in full-scale inches, with x aft, y to starboard and z up.
 """
 
+from data.crm.fun3d import fun3d_cuts
 from data.crm.geometry import REFERENCE
-from data.crm.measurements import TunnelPoint, tunnel, tunnel_points
+from data.crm.measurements import TunnelPoint, tap_layout, tunnel, tunnel_points
 from data.crm.remeshing import coarsen, refine
 from data.crm.simulation import Simulation, simulate
-from data.crm.solutions import cfd, conditions, runs, truth, truth_conditions
+from data.crm.solutions import (
+    PAPER_CONDITIONS,
+    cfd,
+    cfd_between,
+    conditions,
+    runs,
+    truth,
+    truth_conditions,
+)
 
 __all__ = [
+    "PAPER_CONDITIONS",
     "REFERENCE",
     "Simulation",
     "TunnelPoint",
     "cfd",
+    "cfd_between",
     "coarsen",
     "conditions",
+    "fun3d_cuts",
     "refine",
     "runs",
     "simulate",
+    "tap_layout",
     "truth",
     "truth_conditions",
     "tunnel",

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from data.crm.geometry import SEMISPAN, wing_point
-from data.crm.sampling import interpolation
+from data.crm.sampling import onto_wing
 from data.crm.solutions import read_rows, stored_mesh
 from fusion_core import Taps
 from fusion_core.arrays import Array
@@ -42,13 +41,7 @@ def tap_layout() -> dict[str, np.ndarray]:
 def onto_taps() -> csr_array:
     """The matrix that takes values at the CFD's points to the taps."""
     layout = tap_layout()
-    y, xc, side = layout["eta"] * SEMISPAN, layout["xc"], np.where(layout["side"] == "upper", 1, -1)
-    aft, fore = (wing_point(y, np.clip(xc + step, 0, 1), side) for step in (1e-4, -1e-4))
-    normals = side[:, None] * np.cross(
-        aft - fore, wing_point(y + 1, xc, side) - wing_point(y, xc, side)
-    )
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    return interpolation(wing_point(y, xc, side), normals)
+    return onto_wing(layout["eta"], layout["xc"], layout["side"])
 
 
 def tap_positions() -> Array:

@@ -3,10 +3,11 @@
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from data.crm.geometry import TO_MESHING
+from data.crm.geometry import SEMISPAN, TO_MESHING, wing_point
 from data.crm.solutions import stored_mesh
 from fusion_core import Surface
 from fusion_core.arrays import Array
@@ -44,3 +45,12 @@ def onto_cells(mesh: str) -> csr_array:
     """The interpolation to the centroids of another stored mesh."""
     surface = Surface.from_cells(*stored_mesh(mesh)[:2])
     return interpolation(surface.centroids, surface.normals)
+
+
+def onto_wing(eta: ArrayLike, xc: Array, side: ArrayLike) -> csr_array:
+    """The interpolation to a span fraction, chord fraction and side ("upper" or "lower")."""
+    y, sign = SEMISPAN * np.asarray(eta), np.where(np.asarray(side) == "upper", 1, -1)
+    points = wing_point(y, xc, sign)
+    aft, fore = (wing_point(y, np.clip(xc + step, 0, 1), sign) for step in (1e-4, -1e-4))
+    normals = sign[..., None] * np.cross(aft - fore, wing_point(y + 1, xc, sign) - points)
+    return interpolation(points, normals / np.linalg.norm(normals, axis=1, keepdims=True))

@@ -13,6 +13,7 @@ from fusion_core.errors import InputError
 
 COMPUTED = Path(__file__).parent / "computed"
 WING, FUSELAGE = 0, 1  # values of the cell array "part"
+PAPER_CONDITIONS = [(m, a) for m in (0.70, 0.85, 0.87) for a in (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)]
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
@@ -54,14 +55,17 @@ def truth_conditions() -> list[tuple[float, float]]:
     return _conditions("truth")
 
 
-def _solution(role: str, mach: float, alpha: float) -> Surface:
+def _surface(cp: Array) -> Surface:
+    points, triangles, part = stored_mesh("cfd")
+    cell_data = {"Cp": cp[triangles].mean(axis=1), "part": part}
+    return Surface.from_cells(points, triangles, point_data={"Cp": cp}, cell_data=cell_data)
+
+
+def _cp(role: str, mach: float, alpha: float) -> Array:
     for run in runs():
         close = abs(run["mach"] - mach) < 3e-4 and abs(run["alpha"] - alpha) < 5e-3
         if close and run["role"] == role:
-            cp = np.load(COMPUTED / f"{run['name']}.npy", allow_pickle=False).astype(float)
-            points, triangles, part = stored_mesh("cfd")
-            cell_data = {"Cp": cp[triangles].mean(axis=1), "part": part}
-            return Surface.from_cells(points, triangles, point_data={"Cp": cp}, cell_data=cell_data)
+            return np.load(COMPUTED / f"{run['name']}.npy", allow_pickle=False).astype(float)
     raise InputError(
         f"No {role} run is stored at Mach {mach} and {alpha} degrees: "
         f"choose from {_conditions(role)}."
@@ -70,9 +74,23 @@ def _solution(role: str, mach: float, alpha: float) -> Surface:
 
 def cfd(mach: float, alpha: float) -> Surface:
     """The rigid model's solution: "Cp" on points and on cells, and "part" on cells."""
-    return _solution("cfd", mach, alpha)
+    return _surface(_cp("cfd", mach, alpha))
+
+
+def cfd_between(mach: float, alpha: float) -> Surface:
+    """`cfd` at any angle, from the two nearest runs within 0.005 in Mach number.
+
+    The blend is linear, so it shows a moving shock as two steps.
+    """
+    near = {a: m for m, a in conditions() if abs(m - mach) < 0.005}
+    if not near or not min(near) <= alpha <= max(near):
+        raise InputError(f"No two runs enclose Mach {mach} and {alpha} degrees: see conditions().")
+    low, high = max(a for a in near if a <= alpha), min(a for a in near if a >= alpha)
+    weight = (alpha - low) / (high - low) if high > low else 0.0
+    below, above = (_cp("cfd", near[a], a) for a in (low, high))
+    return _surface((1 - weight) * below + weight * above)
 
 
 def truth(mach: float, alpha: float) -> Surface:
     """The bent model's solution at its shifted condition, laid on the cells of `cfd`."""
-    return _solution("truth", mach, alpha)
+    return _surface(_cp("truth", mach, alpha))

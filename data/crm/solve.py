@@ -12,7 +12,8 @@ import numpy as np
 
 from data import su2
 from data.crm import geometry, mesh, skin
-from data.crm.solutions import COMPUTED
+from data.crm.measurements import tunnel_points
+from data.crm.solutions import COMPUTED, PAPER_CONDITIONS
 
 RESIDUAL = -3.0  # log10 of the density residual; a cold start peaks near +1.5
 OPTIONS = {
@@ -77,12 +78,14 @@ TRUTHS = [
     Run(0.85, 1.5, "truth", +0.004, -0.65, 14, -1.2),
     Run(0.70, 3.0, "truth", -0.008, -0.55, 16, -1.0),
 ]
-ANGLES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
+POINTS = tunnel_points()
 RUNS = [
-    Run(0.850855, 2.68217),  # tunnel point 410, wall-corrected
+    Run(*POINTS[410]),
     *(run for truth in TRUTHS for run in (Run(truth.mach, truth.alpha), truth)),
     *(Run(0.85, alpha) for alpha in (4.0, 4.5, 1.0, 0.5, 0.0, -1.5)),
-    *(Run(mach, alpha) for mach in (0.87, 0.70) for alpha in (*ANGLES[::-1], 4.5)),
+    *(Run(*condition) for condition in reversed(PAPER_CONDITIONS)),
+    # The measured points nearest to the conditions that the paper discusses.
+    *(Run(*POINTS[point]) for point in (479, 475, 470, 406, 283)),
 ]
 
 

@@ -1,6 +1,9 @@
 """Fuse CFD, measured pressure and balance loads into one field with an uncertainty."""
 
 from fusion_core.errors import FusionWarning, InputError
+from fusion_core.fusion import Prepared, fuse, prepare
+from fusion_core.options import Options
+from fusion_core.result import Fusion
 from fusion_core.surface.loads import Frame, integrate_loads, load_operator
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.taps import Taps
@@ -8,11 +11,16 @@ from fusion_core.version import __version__
 
 __all__ = [
     "Frame",
+    "Fusion",
     "FusionWarning",
     "InputError",
+    "Options",
+    "Prepared",
     "Surface",
     "Taps",
     "__version__",
+    "fuse",
     "integrate_loads",
     "load_operator",
+    "prepare",
 ]

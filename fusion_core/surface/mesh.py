@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
 
 from fusion_core.arrays import Array, Indices, Mask
 from fusion_core.errors import InputError
-from fusion_core.surface.geometry import Geometry, measure
+from fusion_core.surface.geometry import Geometry, lengths, measure
 from fusion_core.surface.winding import inward_cells
 
 MAX_CELLS = 20_000_000
@@ -142,6 +143,17 @@ class Surface:
     def couples(self) -> Array:
         """The integral of (r - centroid) x normal over each cell: zero unless it is warped."""
         return self._wound.couples * self._outward
+
+    @cached_property
+    def radii(self) -> Array:
+        """How far each cell reaches from its centroid; in a cloud, towards its neighbours."""
+        if self.dimension == 0:
+            return KDTree(self.centroids).query(self.centroids, k=[min(5, len(self))])[0][:, 0]
+        radii = np.empty(len(self))
+        for cells, corners in self.groups():
+            arms = (self.points.take(c, axis=0) - self.centroids[cells] for c in corners.T)
+            radii[cells] = np.max([lengths(arm) for arm in arms], axis=0)
+        return radii
 
     @cached_property
     def bounds(self) -> Array:

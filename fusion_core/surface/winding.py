@@ -38,14 +38,15 @@ def inward_cells(
     flip, piece = _agree(n, cell[first], cell[second], forward[first] == forward[second])
 
     tail, head, owner = points[start[free]], points[end[free]], cell[free]
+    weight = np.ones(len(free)) if section else lengths(head - tail)
     if not section and piece.max() > 0 and len(free) > 1:
         along = (head - tail) * np.where(flip[owner], -1.0, 1.0)[:, None]
-        turn, joined = _stitch((head + tail) / 2, along, piece[owner], piece.max() + 1)
+        turn, joined, seams = _stitch((head + tail) / 2, along, piece[owner], piece.max() + 1)
         flip, piece = flip ^ turn[piece], joined[piece]
+        weight[seams] = 0.0
 
     # An open piece is closed by a cone from the middle of its rim, which is exact for a half model.
     count = piece.max() + 1
-    weight = np.ones(len(free)) if section else lengths(head - tail)
     total = np.maximum(np.bincount(piece[owner], weight, count), 1e-300)
     rim = [np.bincount(piece[owner], weight * x, count) / total for x in ((head + tail) / 2).T]
     arms = geometry.centroids - np.transpose(rim).take(piece, axis=0)
@@ -81,12 +82,17 @@ def _agree(n: int, a: Indices, b: Indices, opposed: Mask) -> tuple[Mask, Indices
     return kept > flipped, np.unique(np.minimum(kept, flipped), return_inverse=True)[1]
 
 
-def _stitch(middle: Array, along: Array, piece: Indices, count: int) -> tuple[Mask, Indices]:
-    """Join pieces whose free edges lie together: unmerged points, or blocks that do not match."""
+def _stitch(
+    middle: Array, along: Array, piece: Indices, count: int
+) -> tuple[Mask, Indices, Indices]:
+    """Join pieces whose free edges lie together: unmerged points, or blocks that do not match.
+
+    Returns each piece's flip and new number, and the edges that turned out not to be free.
+    """
     size = lengths(along)
     near = KDTree(middle, balanced_tree=False).query(middle, k=min(3, len(middle)), workers=-1)[1]
     i, j = np.repeat(np.arange(len(middle)), near.shape[1]), near.ravel()
-    keep = (piece[i] != piece[j]) & (size[i] >= size[j]) & (size[j] > 0)
+    keep = (piece[i] != piece[j]) & (size[i] >= 0.999 * size[j]) & (size[j] > 0)
     i, j = i[keep], j[keep]
     direction, gap = along[i] / size[i, None], (middle[j] - middle[i]) / size[i, None]
     cosine = np.einsum("ij,ij->i", direction, along[j]) / size[j]
@@ -102,4 +108,4 @@ def _stitch(middle: Array, along: Array, piece: Indices, count: int) -> tuple[Ma
     graph = coo_matrix((cost[beside[best]], (low[best], high[best])), shape=(count, count))
     a, b = np.sort(minimum_spanning_tree(graph).nonzero(), axis=0).astype(np.int64)
     contact = beside[best[np.searchsorted(pairs, a * count + b)]]
-    return _agree(count, a, b, cosine[contact] > 0)
+    return *_agree(count, a, b, cosine[contact] > 0), np.r_[i[beside], j[beside]]

@@ -1,0 +1,147 @@
+"""One condition's pressures, checked and placed on the CFD surface."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fusion_core.arrays import Array, Indices
+from fusion_core.errors import InputError
+from fusion_core.options import Options
+from fusion_core.surface.loads import Frame
+from fusion_core.surface.mesh import Surface
+from fusion_core.surface.pressure import find_array, read_cp, to_cp
+from fusion_core.surface.skin import Skin
+from fusion_core.surface.taps import Taps
+from fusion_core.surface.transfer import (
+    Mapped,
+    Paint,
+    PlacedTaps,
+    map_paint,
+    map_taps,
+    map_taps_round,
+    orient_paint,
+    place_taps,
+)
+
+# Bare points given as paint are taps if there are no more than this.
+TAP_CLOUD = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """The CFD's Cp on its surface, with the paint and the live taps."""
+
+    surface: Surface
+    skin: Skin
+    frame: Frame
+    cp: Array
+    paints: tuple[Paint, ...]
+    taps: PlacedTaps | None
+    taps_set_aside: dict[str, str]  # name: reason
+    alignment: tuple[dict[str, Any], ...]
+
+    @cached_property
+    def sources(self) -> dict[str, Mapped]:
+        """Each measurement on the CFD's cells, with gaps filled and the CFD beyond its reach."""
+        names = ["psp"] + [f"psp{k + 2}" for k in range(len(self.paints))]
+        mapped = {
+            name: map_paint(paint, self.surface.areas, self.skin)
+            for name, paint in zip(names, self.paints, strict=False)
+        }
+        if self.taps is not None and self.surface.dimension == 1:
+            mapped["taps"] = map_taps_round(self.taps, self.surface, self._order())
+        elif self.taps is not None:
+            mapped["taps"] = map_taps(self.taps, self.skin)
+        return mapped
+
+    def filled(self, name: str) -> Array:
+        """One source as a whole field."""
+        return np.where(np.isnan(self.sources[name].cp), self.cp, self.sources[name].cp)
+
+    @cached_property
+    def measured(self) -> Mapped:
+        """All sources as one field. A reading comes before a fill, and paint before taps."""
+        cp, gap = self.cp, np.ones(len(self.cp), dtype=bool)
+        for source in reversed(self.sources.values()):
+            cp = np.where(~source.gap | (gap & ~np.isnan(source.cp)), source.cp, cp)
+            gap = gap & source.gap
+        return Mapped(cp, gap)
+
+    def _order(self) -> Indices:
+        upper = self.surface.normals @ self.frame.axes(self.surface)[2] > 0
+        x = self.surface.centroids[:, 0] - self.surface.bounds[0, 0]
+        return np.argsort(np.where(upper, -x, x))
+
+
+def make_case(
+    cfd: Surface, paints: Sequence[Surface], taps: Taps | None, frame: Frame, options: Options
+) -> Case:
+    """Check the inputs, and bring the measurements to the CFD's surface."""
+    if cfd.dimension == 0:
+        raise InputError("The CFD has only points; loads need its surface mesh with cells.")
+    if not cfd.areas.sum() > 0:
+        raise InputError("The CFD surface has no area.")
+    cp = read_cp(cfd, options.cfd_array, what="CFD", freestream=options.cfd_freestream)
+    if np.isnan(cp[cfd.areas > 0]).any():
+        raise InputError(f"The CFD has no valid Cp on {np.isnan(cp).sum():,} of its cells.")
+    skin = Skin(cfd.centroids, cfd.normals, frame.chord)
+
+    placed_paints, alignment = [], []
+    for paint in paints:
+        readings, sigma = _paint_readings(paint, options)
+        if taps is None and paint.dimension == 0 and len(paint) <= TAP_CLOUD:
+            taps = Taps(paint.centroids, readings, sigma=sigma)
+            continue
+        placed_paints.append(orient_paint(paint, readings, sigma, cfd, skin))
+    placed, set_aside = (None, {}) if taps is None else _live_taps(taps, cfd, skin, options)
+    return Case(
+        cfd, skin, frame, np.nan_to_num(cp), tuple(placed_paints), placed, set_aside, (*alignment,)
+    )
+
+
+def _paint_readings(paint: Surface, options: Options) -> tuple[Array, Array]:
+    """Cp and sigma on the paint's cells, each NaN where there is none."""
+    cp = read_cp(
+        paint,
+        options.psp_array,
+        what="paint",
+        freestream=options.psp_freestream,
+        valid_range=options.valid_range,
+    )
+    arrays = [*paint.cell_data, *paint.point_data]
+    if options.psp_mask:
+        name = find_array(arrays, options.psp_mask, what="paint")
+        valid = paint.cell_values(name) != 0
+        if name not in paint.cell_data:
+            valid = paint.corner_mean((paint.point_data[name].ravel() != 0) * 1.0) == 1
+        cp[~valid] = np.nan
+    if np.isnan(cp).all():
+        raise InputError("The paint has no valid reading: every value is NaN, masked or dead.")
+    if options.psp_sigma is None:
+        return cp, np.full(len(cp), np.nan)
+    if isinstance(options.psp_sigma, str):
+        sigma = paint.cell_values(find_array(arrays, options.psp_sigma, what="paint"))
+    else:
+        sigma = np.full(len(cp), float(options.psp_sigma))
+    if (sigma[~np.isnan(cp)] <= 0).any():
+        raise InputError("The paint's sigma must be positive wherever it has a reading.")
+    return np.where(np.isinf(sigma), np.nan, cp), sigma
+
+
+def _live_taps(
+    taps: Taps, cfd: Surface, skin: Skin, options: Options
+) -> tuple[PlacedTaps, dict[str, str]]:
+    cp = to_cp(taps.cp, what="taps' Cp", valid_range=options.valid_range)
+    placed, off = place_taps(taps, cfd, skin)
+    dead = np.isnan(cp)
+    if (dead | off).all():
+        raise InputError("No tap has a valid reading.")
+    reasons = {
+        taps.names[i]: "dead" if dead[i] else "off the surface" for i in np.flatnonzero(dead | off)
+    }
+    return placed[~(dead | off)], reasons

@@ -1,0 +1,30 @@
+"""The `fusion-core` command: arguments in, one call, files out."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+
+from fusion_core.cli import fuse
+from fusion_core.errors import FusionWarning, InputError
+from fusion_core.version import __version__
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="fusion-core", description="Fuse CFD, measured pressure and balance loads."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    fuse.add_to(commands)
+    arguments = vars(parser.parse_args(argv))
+    try:
+        with warnings.catch_warnings():
+            # Each command prints the warnings of its reports itself.
+            warnings.simplefilter("ignore", FusionWarning)
+            return arguments.pop("run")(**arguments)
+    except (InputError, OSError) as error:
+        print(f"fusion-core: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

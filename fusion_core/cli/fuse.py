@@ -1,0 +1,56 @@
+"""`fusion-core fuse`: one condition."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from fusion_core.cli.settings import add_options, add_reference
+from fusion_core.errors import InputError
+from fusion_core.fusion import fuse
+from fusion_core.options import METHODS
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser(
+        "fuse", help="fuse one condition", argument_default=argparse.SUPPRESS
+    )
+    parser.set_defaults(run=run)
+    add = parser.add_argument
+    add("--cfd", required=True, metavar="FILE", help="the CFD surface, with Cp")
+    add("--psp", action="append", metavar="FILE", help="paint; repeat for more measurements")
+    add("--taps", metavar="FILE", help="a table of taps: x, y, z, Cp, and optionally name, sigma")
+    add("--alpha", type=float, required=True, metavar="DEG", help="angle of attack")
+    add("--beta", type=float, metavar="DEG", help="sideslip, positive with wind from starboard")
+    add(
+        "--load",
+        action="append",
+        metavar="NAME=VALUE:SIGMA",
+        help="a balance reading: CL, CD, CY, CN, CA, CM, CROLL or CYAW; repeat for more",
+    )
+    add(
+        "--offset",
+        action="append",
+        metavar="NAME=VALUE:SIGMA",
+        help="load that this surface's pressure does not carry: friction, sting, parts left out",
+    )
+    add("--method", choices=METHODS, help="default calibrated")
+    add("-o", "--output", required=True, metavar="FILE", help=".vtp, .vtu, .vtk, .dat or .csv")
+    add("--report", metavar="FILE", help="also write the report as JSON")
+    add_reference(parser)
+    add_options(parser)
+
+
+def run(output: str, report: str | None = None, **settings: Any) -> int:
+    inputs = [settings.get(key) for key in ("cfd", "taps", "markers")] + settings.get("psp", [])
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, (output, report)):
+        if Path(path).resolve() in taken:
+            raise InputError(f"{path} is already an input or an output; choose another name.")
+        taken.add(Path(path).resolve())
+    result = fuse(**settings)
+    result.save(output, report=report)
+    print(result)
+    for message in result.report["warnings"]:
+        print(f"fusion-core: warning: {message}", file=sys.stderr)
+    return 0

@@ -1,0 +1,93 @@
+"""Balance readings: measured = H'Cp + offset + noise."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.arrays import Array, Mask
+from fusion_core.errors import InputError
+from fusion_core.inference.gaussian import condition
+
+DEFAULT_SIGMA = 1e-3  # the paper's tau
+LIMIT = 4.0  # sigmas beyond which a load cannot be reconciled with the pressures
+
+# {"CL": (0.485, 0.002), "CM": -0.062}, or as on the command line: ["CL=0.485:0.002", "CM=-0.062"]
+Loads = Mapping[str, float | Sequence[float]] | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Balance:
+    names: tuple[str, ...]
+    measured: Array
+    sigma: Array
+    offset: Array
+    offset_sigma: Array
+
+    @property
+    def pressure_part(self) -> Array:
+        """What the pressure on this surface should integrate to."""
+        return self.measured - self.offset
+
+    @property
+    def noise(self) -> Array:
+        return self.sigma**2 + self.offset_sigma**2
+
+
+def make_balance(load: Loads | None, offset: Loads | None) -> Balance:
+    """Check the loads and offsets as a user gives them."""
+    loads, offsets = _pairs(load, DEFAULT_SIGMA), _pairs(offset, 0.0)
+    for name in offsets.keys() - loads.keys():
+        raise InputError(f"There is an offset for {name}, but no load {name}.")
+    for name in {"CD", "CA"} & loads.keys() - offsets.keys():
+        raise InputError(
+            f"{name} needs an explicit offset, since friction is much of it and Cp carries none."
+        )
+    if len({"CL", "CD", "CN", "CA"} & loads.keys()) > 2:
+        raise InputError("CL, CD, CN and CA depend on each other; give at most two of them.")
+    rows = [(*pair, *offsets.get(name, (0.0, 0.0))) for name, pair in loads.items()]
+    return Balance(tuple(loads), *np.reshape(rows, (len(rows), 4)).T)
+
+
+def _pairs(loads: Loads | None, default: float) -> dict[str, tuple[float, float]]:
+    items: list[tuple[str, object]]
+    if isinstance(loads, Mapping):
+        items = list(loads.items())
+    else:
+        texts = [loads] if isinstance(loads, str) else loads or []
+        items = [(text.partition("=")[0], text.partition("=")[2].split(":")) for text in texts]
+    pairs = {}
+    for label, given in items:
+        name = label.strip().upper()
+        try:
+            numbers = np.array(given, dtype=float, ndmin=1).tolist()
+            value, sigma = numbers if len(numbers) == 2 else (*numbers, default)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"Cannot read the load {label!r}: give a value and a sigma, as in CL=0.485:0.002."
+            ) from None
+        if name in pairs:
+            raise InputError(f"{name} is given twice.")
+        if not np.isfinite(value):
+            raise InputError(f"{name} must be a finite number, not {value}.")
+        if not (0 < sigma < np.inf or sigma == default):
+            raise InputError(f"The sigma of {name} must be a positive number, not {sigma:g}.")
+        pairs[name] = (value, sigma)
+    return pairs
+
+
+def reconcile(covariance: Array, residual: Array) -> tuple[Mask, Array]:
+    """Which loads agree with the pressures, and by how many sigmas each differs from them."""
+    sigmas = residual / np.sqrt(np.diag(covariance))
+    used = abs(sigmas) <= LIMIT
+    # Loads that pass one by one can still ask together for a field that the pressures rule out.
+    while used.sum() > 1:
+        kept = np.flatnonzero(used)
+        misfit, spread = condition(covariance[np.ix_(kept, kept)], residual[kept]).leave_one_out()
+        if abs(misfit / spread).max() <= LIMIT:
+            break
+        worst = np.argmax(np.where(abs(misfit / spread) > LIMIT, abs(sigmas[kept]), -1))
+        used[kept[worst]], sigmas[kept[worst]] = False, misfit[worst] / spread[worst]
+    return used, sigmas

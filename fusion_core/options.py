@@ -1,0 +1,67 @@
+"""The settings of a fusion, apart from the reference values and the balance."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from fusion_core.errors import InputError
+from fusion_core.surface.loads import Frame
+
+METHODS = ("calibrated", "paper")
+PAPER_ONLY = ("theta", "cfd_variance", "measured_variance", "coarse_cells")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is a keyword of `fuse` and an option of the command. None means the default."""
+
+    method: str = "calibrated"
+    length_scale: float | None = None
+    parameters: Mapping[str, float] = field(default_factory=dict)
+
+    theta: float | Sequence[float] | None = None
+    cfd_variance: float | None = None
+    measured_variance: float | None = None
+    coarse_cells: int | None = None
+
+    cfd_array: str | None = None
+    cfd_zones: Sequence[str] | None = None
+    cfd_freestream: tuple[float, float] | None = None
+
+    psp_array: str | None = None
+    psp_zones: Sequence[str] | None = None
+    psp_freestream: tuple[float, float] | None = None
+    psp_mask: str | None = None
+    psp_sigma: str | float | None = None
+    valid_range: Sequence[float] | None = None
+
+    scale: float = 1.0
+    axes: str | None = None
+    mirror: bool = False
+    markers: str | os.PathLike[str] | Any | None = None
+    register: bool = False
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise InputError(f"The method is {' or '.join(METHODS)}, not {self.method!r}.")
+        for name in ("length_scale", "cfd_variance", "measured_variance", "coarse_cells", "scale"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < np.inf:
+                raise InputError(f"The {name.replace('_', ' ')} must be positive, not {value}.")
+        for name in PAPER_ONLY:
+            if self.method != "paper" and getattr(self, name) is not None:
+                raise InputError(f"{name} belongs to the paper's method; choose method paper.")
+        if self.method == "paper" and self.parameters:
+            raise InputError("Parameters belong to the calibrated method, not to the paper's.")
+
+
+def split_settings(settings: Mapping[str, Any]) -> tuple[Frame, Options]:
+    """Sort keywords into the reference values and the rest."""
+    names = {entry.name for entry in fields(Frame)}
+    frame = Frame(**{key: value for key, value in settings.items() if key in names})
+    return frame, Options(**{key: value for key, value in settings.items() if key not in names})

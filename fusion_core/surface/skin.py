@@ -1,0 +1,131 @@
+"""Searches that stay on one skin of a thin wing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.spatial import KDTree
+
+from fusion_core.arrays import Array, Indices, Mask
+from fusion_core.surface.geometry import lengths
+from fusion_core.surface.mesh import Surface
+
+# Normals more than 60 degrees apart are on different skins.
+SAME_SKIN = 0.5
+# In chords: how far apart a unit difference of normals sets two points.
+NORMAL_WEIGHT = 0.1
+
+
+def build_tree(points: Array) -> KDTree:
+    """A KD-tree with the settings that are fastest on surfaces."""
+    return KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """Points with outward normals, ready for searching."""
+
+    points: Array
+    normals: Array
+    chord: float
+
+    def __getitem__(self, which: Mask | Indices) -> Skin:
+        return Skin(self.points[which], self.normals[which], self.chord)
+
+    @cached_property
+    def lifted(self) -> Array:
+        """Six coordinates, in which the two sides of a thin wing are far apart."""
+        return np.hstack([self.points, NORMAL_WEIGHT * self.chord * self.normals])
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return build_tree(self.points)
+
+    @cached_property
+    def lifted_tree(self) -> KDTree:
+        return build_tree(self.lifted)
+
+    def nearest(self, other: Skin) -> tuple[Indices, Array]:
+        """The nearest point to each of `other`'s on its skin, and the distance: inf if none."""
+        # Three coordinates are much faster than six, and are right for all but a few points.
+        distance, found = self.tree.query(other.points, workers=-1)
+        doubt = np.flatnonzero(dot(self.normals.take(found, axis=0), other.normals) < SAME_SKIN)
+        if len(doubt):
+            again = self.lifted_tree.query(other[doubt].lifted, workers=-1)[1]
+            opposed = dot(self.normals[again], other.normals[doubt]) < 0
+            gap = lengths(self.points[again] - other.points[doubt])
+            found[doubt], distance[doubt] = again, np.where(opposed, np.inf, gap)
+        return found, distance
+
+    def interpolation(self, other: Skin, *, section: bool = False) -> csr_matrix:
+        """Weights (len(other), len(self)) that interpolate values by a local linear fit."""
+        k = min(2 if section else 6, len(self.points))
+        distance, near = self.lifted_tree.query(other.lifted, k=range(1, k + 1), workers=-1)
+        reach = distance[:, -1:] + 1e-12 * self.chord
+        weights = 1 / ((distance / reach) ** 2 + 0.02)
+        weights /= weights.sum(axis=1, keepdims=True)
+        arms = (self.points[near] - other.points[:, None]) / reach[..., None]
+        arms -= dot(arms, other.normals[:, None])[..., None] * other.normals[:, None]
+        middle = np.einsum("nk,nki->ni", weights, arms)
+        arms -= middle[:, None]
+        # The ridge keeps the fit from extrapolating across a row of slender cells.
+        spread = (arms * weights[..., None]).transpose(0, 2, 1) @ arms + 0.01 * np.eye(3)
+        slope = np.linalg.solve(spread, middle[..., None])
+        weights *= 1 - (arms @ slope)[..., 0]
+        return row_matrix(weights, near, len(self.points))
+
+
+def row_matrix(weights: Array, columns: Indices, width: int) -> csr_matrix:
+    """A sparse matrix with the same number of entries in each row."""
+    starts = np.arange(len(columns) + 1) * columns.shape[1]
+    return csr_matrix((weights.ravel(), columns.ravel(), starts), shape=(len(columns), width))
+
+
+def locate(surface: Surface, skin: Skin, points: Array) -> tuple[Indices, Array]:
+    """The cell on which each bare point lies, and about how far from it the point is.
+
+    The nearest centroid is often on the other skin of a trailing edge; the nearest plane is not.
+    """
+    near = skin.tree.query(points, k=range(1, min(24, len(surface)) + 1), workers=-1)[1]
+    arms = points[:, None] - surface.centroids[near]
+    height = abs(dot(arms, surface.normals[near]))
+    along = np.sqrt(np.maximum(dot(arms, arms) - height**2, 0))
+    apart = np.hypot(height, np.maximum(along - surface.radii[near], 0))
+    apart[surface.areas[near] == 0] = np.inf
+    best = np.argmin(apart + 0.01 * along, axis=1)
+    rows = np.arange(len(points))
+    return near[rows, best], apart[rows, best]
+
+
+def lattice(coordinates: Array) -> Indices:
+    """Number the occupied unit boxes, and return the box of each point."""
+    # The odd shift keeps round coordinates, such as a symmetry plane, off the boxes' faces.
+    boxes = np.floor(coordinates + 0.4137).astype(np.int64)
+    key = np.zeros(len(boxes), dtype=np.int64)
+    for column in boxes.T:
+        key = key * 1_000_003 + column  # wraps round, which only makes it a hash
+    return np.unique(key, return_inverse=True)[1]
+
+
+def averaging(group: Indices, weights: Array) -> csr_matrix:
+    """The matrix that takes the weighted mean of each group."""
+    weights = weights + 1e-30
+    shares = weights / np.bincount(group, weights)[group]
+    return row_matrix(shares[:, None], group[:, None], group.max() + 1).T
+
+
+def clusters(coordinates: Array, count: int, *, spacing: float) -> Indices:
+    """Group points by boxes at least `spacing` wide, into no more than about `count` groups."""
+    group = lattice(coordinates / spacing)
+    while group.max() >= 1.05 * count:
+        # Whole steps, so that a small change of the points does not change the boxes.
+        spacing *= 1.05 ** np.ceil(np.log((group.max() + 1) / count) / np.log(1.05) / 2)
+        group = lattice(coordinates / spacing)
+    return group

@@ -1,0 +1,137 @@
+"""Map paint and taps onto the CFD surface, and fill their gaps from the nearest reading."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fusion_core.arrays import Array, Indices, Mask
+from fusion_core.errors import InputError
+from fusion_core.surface.mesh import Surface
+from fusion_core.surface.skin import SAME_SKIN, Skin, dot, locate
+from fusion_core.surface.taps import Taps
+
+# In chords. Readings spread this far, and the CFD is kept beyond: a wing says nothing of a nose.
+TAP_REACH = 0.3
+PAINT_REACH = 0.5
+# A reading further than this from the surface is not on it.
+OFF_SURFACE = 0.1
+
+
+@dataclass(frozen=True)
+class Paint:
+    """Paint cells that face the way the CFD does. Cp is NaN in gaps, sigma where not given."""
+
+    skin: Skin
+    areas: Array
+    radii: Array
+    cp: Array
+    sigma: Array
+
+
+@dataclass(frozen=True)
+class PlacedTaps:
+    """Taps with the cell on which each lies."""
+
+    taps: Taps
+    cells: Indices
+    skin: Skin
+
+    def __getitem__(self, which: Mask | Indices) -> PlacedTaps:
+        return PlacedTaps(self.taps[which], self.cells[which], self.skin[which])
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A measurement on the CFD's cells: NaN beyond its reach, and `gap` where it was filled."""
+
+    cp: Array
+    gap: Mask
+
+
+def orient_paint(paint: Surface, cp: Array, sigma: Array, cfd: Surface, skin: Skin) -> Paint:
+    """Give the paint outward normals. An open patch cannot tell its outside, so the CFD votes."""
+    if paint.dimension == 0:
+        normals = cfd.normals[locate(cfd, skin, paint.centroids)[0]]
+        areas = paint.radii**cfd.dimension / 2
+    else:
+        piece = paint.winding[1]
+        voters = np.union1d(
+            np.arange(0, len(paint), len(paint) // 4000 + 1), np.unique(piece, return_index=True)[1]
+        )
+        near = skin.tree.query(paint.centroids[voters], workers=-1)[1]
+        votes = np.bincount(piece[voters], dot(paint.normals[voters], skin.normals[near]))
+        normals, areas = paint.normals * np.where(votes < 0, -1.0, 1.0)[piece, None], paint.areas
+    placed = Skin(paint.centroids, normals, skin.chord)
+    return Paint(placed, areas, paint.radii, np.where(areas > 0, cp, np.nan), sigma)
+
+
+def map_paint(paint: Paint, areas: Array, skin: Skin) -> Mapped:
+    """Take the nearest paint on the same skin, or its mean by area where it is the finer."""
+    valid = np.flatnonzero(~np.isnan(paint.cp))
+    under, distance = paint.skin.nearest(skin)
+    covered = distance < 1.5 * paint.radii[under] + 0.01 * skin.chord
+    cp = np.where(covered, paint.cp[under], np.nan)
+
+    coarse = areas > 1.5 * paint.areas[under]
+    if coarse.any():
+        sources = paint.skin[valid]
+        cell, apart = skin.nearest(sources)
+        height = abs(dot(sources.points - skin.points[cell], skin.normals[cell]))
+        # Paint on a part that the CFD leaves out must not pile onto the CFD's nearest cell.
+        close = (height < OFF_SURFACE * skin.chord) & (apart < PAINT_REACH * skin.chord)
+        weights = paint.areas[valid] * close
+        total = np.bincount(cell, weights, len(areas))
+        seen = coarse & (total > 0.25 * areas)
+        cp[seen] = np.bincount(cell, weights * paint.cp[valid], len(areas))[seen] / total[seen]
+
+    gap = np.isnan(cp)
+    if gap.any():
+        near, distance = paint.skin[valid].nearest(skin[gap])
+        reached = np.isfinite(distance) & (covered[gap] | (distance < PAINT_REACH * skin.chord))
+        cp[gap] = np.where(reached, paint.cp[valid[near]], np.nan)
+    return Mapped(cp, gap)
+
+
+def place_taps(taps: Taps, cfd: Surface, skin: Skin) -> tuple[PlacedTaps, Mask]:
+    """Find each tap's cell, and say which taps are too far from the surface to be on it."""
+    cells, apart = locate(cfd, skin, taps.points)
+    off = apart > OFF_SURFACE * skin.chord
+    if off.mean() > 0.3:
+        boxes = [taps.points.min(axis=0), taps.points.max(axis=0), *cfd.bounds]
+        low, high, start, end = (f"({x:.4g}, {y:.4g}, {z:.4g})" for x, y, z in boxes)
+        raise InputError(
+            f"{off.sum()} of the {len(taps)} taps are not on the surface: they span {low} to "
+            f"{high} and the CFD {start} to {end}, so check their units and axes."
+        )
+    return PlacedTaps(taps, cells, Skin(taps.points, cfd.normals[cells], skin.chord)), off
+
+
+def map_taps(placed: PlacedTaps, skin: Skin) -> Mapped:
+    """Spread each tap over the cells of its skin that are nearest to it, within reach."""
+    reach = TAP_REACH * skin.chord
+    found = placed.skin.lifted_tree.query(skin.lifted, distance_upper_bound=reach, workers=-1)
+    near = found[1].clip(max=len(placed.cells) - 1)
+    reached = np.isfinite(found[0]) & (dot(placed.skin.normals[near], skin.normals) > SAME_SKIN)
+    return _read_at(placed, np.where(reached, placed.taps.cp[near], np.nan))
+
+
+def map_taps_round(placed: PlacedTaps, section: Surface, order: Indices) -> Mapped:
+    """Interpolate taps along a section, whose cells run round it in this order."""
+    arc = np.full(len(section), np.nan)
+    arc[order] = np.cumsum(section.areas[order]) - section.areas[order] / 2
+    ahead = np.zeros((len(section), 3))
+    ahead[order] = np.gradient(section.centroids[order], axis=0)
+    ahead = ahead[placed.cells]
+    slide = dot(placed.taps.points - section.centroids[placed.cells], ahead)
+    where = arc[placed.cells] + slide / np.sqrt(dot(ahead, ahead) + 1e-300)
+    on = ~np.isnan(where)
+    cp = np.interp(arc, where[on], placed.taps.cp[on], period=section.areas[order].sum())
+    return _read_at(placed, cp)
+
+
+def _read_at(placed: PlacedTaps, cp: Array) -> Mapped:
+    gap = np.ones(len(cp), dtype=bool)
+    gap[placed.cells] = False
+    return Mapped(cp, gap)

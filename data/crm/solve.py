@@ -69,13 +69,13 @@ class Run:
 # Assumed, not fitted: the wing bends and washes out more as its load grows, and the effective
 # condition errs either way in Mach number.
 TRUTHS = [
-    Run(0.85, 2.0, "truth", -0.010, -0.50, 17, -1.1),
+    Run(0.85, 2.0, "truth", -0.018, -0.20, 17, -1.1),
     Run(0.87, 3.0, "truth", -0.016, -0.60, 22, -1.5),
     Run(0.70, 1.5, "truth", +0.006, -0.45, 11, -0.7),
     Run(0.85, 3.0, "truth", -0.014, -0.35, 21, -1.4),
     Run(0.87, 4.0, "truth", -0.020, -0.40, 26, -1.8),
     Run(0.87, 1.5, "truth", -0.012, -0.70, 15, -1.0),
-    Run(0.85, 1.5, "truth", +0.004, -0.65, 14, -1.2),
+    Run(0.85, 1.5, "truth", +0.014, -0.65, 14, -1.2),
     Run(0.70, 3.0, "truth", -0.008, -0.55, 16, -1.0),
 ]
 POINTS = tunnel_points()

@@ -1,0 +1,75 @@
+"""Figures of ridge functions. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from fusion_core.arrays import Array
+from fusion_core.ridge.active import ActiveSubspace
+from fusion_core.ridge.maps import contours, zonotope
+from fusion_core.ridge.samples import scalar
+from fusion_core.ridge.subspace import Ridge
+
+BLUE, ORANGE = "#0072B2", "#D55E00"
+
+
+def eigenvalues(model: ActiveSubspace, *, count: int = 10, ax: Axes | None = None) -> Axes:
+    """Draw the leading eigenvalues with their bootstrap ranges, and mark the active ones."""
+    ax = ax or plt.subplots(layout="constrained")[1]
+    floor = 1e-16 * model.eigenvalues[0]
+    values, active = model.eigenvalues[:count] + floor, model.directions.shape[1]
+    index = np.arange(1, len(values) + 1)
+    low, high = model.eigenvalue_range[:, :count] + floor
+    ax.fill_between(index, low, high, color=BLUE, alpha=0.25, lw=0, label="95% bootstrap range")
+    ax.semilogy(index, values, "o-", color=BLUE, markerfacecolor="white")
+    ax.semilogy(index[:active], values[:active], "o", color=ORANGE, label="active")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="index", ylabel="eigenvalue")
+    ax.legend()
+    return ax
+
+
+def summary(
+    model: Ridge, X: ArrayLike, Y: ArrayLike, *, label: str = "output", ax: Axes | None = None
+) -> Axes:
+    """Draw the sufficient summary plot: the output over one or two active coordinates."""
+    x, y = scalar(X, Y)
+    u, corners = model.transform(x), zonotope(model)
+    ax = _frame(ax, corners, label)
+    if u.shape[1] == 1:
+        line = np.linspace(u.min(), u.max(), 200)[:, None]
+        ax.plot(u, y, ".", color=BLUE, alpha=0.6, label="runs")
+        ax.plot(line, model.profile(line), color=ORANGE, label="profile")
+        ax.legend()
+    else:
+        ax.figure.colorbar(ax.scatter(*u.T, c=y, s=12, cmap="viridis"), ax=ax, label=label)
+    return ax
+
+
+def performance_map(
+    model: Ridge, other: Ridge, *, label: str = "output", ax: Axes | None = None, seed: int = 0
+) -> Axes:
+    """Draw the mean of `other` over the active coordinates of `model`."""
+    found = contours(model, other, seed=seed)
+    u, mean, band = found.coordinates, found.mean, 2 * found.sigma
+    ax = _frame(ax, zonotope(model), label)
+    if u.shape[1] == 1:
+        ax.fill_between(u[:, 0], mean - band, mean + band, color=BLUE, alpha=0.25, label="2 sigma")
+        ax.plot(u, mean, color=BLUE, label="mean over designs")
+        ax.legend()
+    else:
+        filled = ax.tricontourf(*u.T, mean, levels=10, cmap="cividis")
+        ax.figure.colorbar(filled, ax=ax, label=label)
+    return ax
+
+
+def _frame(ax: Axes | None, corners: Array, label: str) -> Axes:
+    """Label the axes and, in two dimensions, outline the zonotope."""
+    ax = ax or plt.subplots(layout="constrained")[1]
+    ax.set(xlabel="active coordinate $u_1$", ylabel=label)
+    if corners.shape[1] == 2:
+        ax.fill(*corners.T, fill=False, edgecolor="0.3", zorder=3)
+        ax.set(ylabel="active coordinate $u_2$", aspect="equal")
+    return ax

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+from fusion_core.errors import InputError
+from fusion_core.inference.annulus import fit_annulus
+
+RADIUS, ANGLE = np.meshgrid(np.linspace(0.52, 0.98, 7), [20, 80, 140, 210, 270, 320])
+ENGINE = {"sigma": 0.2, "hub": 0.5, "casing": 1.0, "harmonics": (1, 4)}
+AVERAGE = 750 + 20 * (1 - 0.5**4) / (2 * (1 - 0.5**2))
+
+
+def temperature(radius, angle, phase=0.0):
+    turn = np.radians(angle)
+    return 750 + 20 * radius**2 + 5 * radius * np.cos(turn + phase) + 2 * np.sin(4 * turn - phase)
+
+
+def test_six_rakes_recover_a_fourth_harmonic_and_the_average():
+    readings = temperature(RADIUS, ANGLE)
+    plane = fit_annulus(RADIUS, ANGLE, readings, **ENGINE)
+    angles = np.arange(0, 360, 10)
+    assert plane.at(0.7, angles)[0] == pytest.approx(temperature(0.7, angles), abs=0.3)
+    assert plane.average == pytest.approx(AVERAGE, abs=0.03)
+    assert abs(readings.mean() - AVERAGE) > 0.5
+
+
+def test_the_average_is_the_integral_of_the_field():
+    plane = fit_annulus(RADIUS, ANGLE, temperature(RADIUS, ANGLE), **ENGINE)
+    rings = np.linspace(0.5, 1, 401)[1::2]
+    field = plane.at(rings[:, None], np.arange(0, 360, 10))[0]
+    assert np.average(field.mean(axis=1), weights=rings) == pytest.approx(plane.average, abs=1e-3)
+
+
+def test_the_sigma_of_the_average_matches_its_errors():
+    rng, scores = np.random.default_rng(0), []
+    for phase in rng.uniform(0, 6, 40):
+        readings = temperature(RADIUS, ANGLE, phase) + rng.normal(0, 0.2, RADIUS.shape)
+        plane = fit_annulus(RADIUS, ANGLE, readings, **ENGINE)
+        scores.append((plane.average - AVERAGE) / plane.average_sigma)
+    assert 0.7 < np.sqrt(np.mean(np.square(scores))) < 1.3
+
+
+def test_a_wave_that_every_rake_sees_alike_widens_the_average():
+    radius, even = np.meshgrid(RADIUS[0], [0, 90, 180, 270])
+    aliased = fit_annulus(radius, even, temperature(radius, even), **ENGINE)
+    assert aliased.average_sigma > 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"values": np.full(RADIUS.shape, np.nan)}, "NaN"),
+        ({"values": np.ones(5)}, "per probe"),
+        ({"values": 750}, "per probe"),
+        ({"casing": 0.9}, "between the hub"),
+        ({"sigma": 0}, "positive"),
+        ({"harmonics": (1.5,)}, "whole wave numbers"),
+    ],
+)
+def test_bad_probes_are_refused(change, message):
+    with pytest.raises(InputError, match=message):
+        fit_annulus(RADIUS, ANGLE, **{**ENGINE, "values": temperature(RADIUS, ANGLE), **change})

@@ -1,0 +1,23 @@
+# What `./run` builds. ParaView brings VTK, so there is no separate vtk package beside it.
+name: fusion-core
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # The oldest ParaView that the plugin supports; CI also runs it in 6.0.
+  - paraview=5.11
+  # The newest Python for which every ParaView 5.11 is built.
+  - python=3.11
+  # With expat 2.6 this ParaView reads no cells from a .vtp or .vtu that has appended data.
+  - expat<2.6
+  # numpy 2.4 removed in1d, which this ParaView's Python Calculator imports.
+  - numpy>=1.24,<2.4
+  - scipy>=1.10
+  - matplotlib-base>=3.6
+  # Version 2 is a different program, which downloads its theme on the first build.
+  - jupyter-book<2
+  - pytest
+  - hypothesis
+  - pip
+  # The first version that builds wheels without the wheel package.
+  - setuptools>=70.1

@@ -7,3 +7,16 @@ from fusion_core.ridge.gaussian import GaussianRidge
 from fusion_core.ridge.maps import contours, designs_at, designs_near, zonotope
 from fusion_core.ridge.polynomial import PolynomialRidge
 from fusion_core.ridge.subspace import subspace_angle
+
+__all__ = [
+    "ActiveSubspace",
+    "FieldSurrogate",
+    "GaussianRidge",
+    "PolynomialRidge",
+    "contours",
+    "designs_at",
+    "designs_near",
+    "load",
+    "subspace_angle",
+    "zonotope",
+]

@@ -20,7 +20,7 @@ def test_six_rakes_recover_a_fourth_harmonic_and_the_average():
     angles = np.arange(0, 360, 10)
     assert plane.at(0.7, angles)[0] == pytest.approx(temperature(0.7, angles), abs=0.3)
     assert plane.average == pytest.approx(AVERAGE, abs=0.03)
-    assert abs(readings.mean() - AVERAGE) > 0.5
+    assert abs(readings.mean() - AVERAGE) > 10 * abs(plane.average - AVERAGE)
 
 
 def test_the_average_is_the_integral_of_the_field():

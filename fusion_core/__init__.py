@@ -2,6 +2,7 @@
 
 from fusion_core.errors import FusionWarning, InputError
 from fusion_core.fusion import Prepared, fuse, prepare
+from fusion_core.inference.cpod import cpod, cpod_bounds
 from fusion_core.options import Options
 from fusion_core.result import Fusion
 from fusion_core.surface.loads import Frame, integrate_loads, load_operator
@@ -19,6 +20,8 @@ __all__ = [
     "Surface",
     "Taps",
     "__version__",
+    "cpod",
+    "cpod_bounds",
     "fuse",
     "integrate_loads",
     "load_operator",

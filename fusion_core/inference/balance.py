@@ -10,6 +10,7 @@ import numpy as np
 from fusion_core.arrays import Array, Mask
 from fusion_core.errors import InputError
 from fusion_core.inference.gaussian import condition
+from fusion_core.surface.loads import check_name
 
 DEFAULT_SIGMA = 1e-3  # the paper's tau
 LIMIT = 4.0  # sigmas beyond which a load cannot be reconciled with the pressures
@@ -68,6 +69,7 @@ def _pairs(loads: Loads | None, default: float) -> dict[str, tuple[float, float]
             raise InputError(
                 f"Cannot read the load {label!r}: give a value and a sigma, as in CL=0.485:0.002."
             ) from None
+        check_name(name)
         if name in pairs:
             raise InputError(f"{name} is given twice.")
         if not np.isfinite(value):

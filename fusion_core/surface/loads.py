@@ -62,6 +62,11 @@ class Frame:
         return LOADS if self.span else (*SYMMETRIC, "CY")
 
 
+def check_name(name: str) -> None:
+    if name not in LOADS:
+        raise InputError(f"{name!r} is not a load; choose from {', '.join(LOADS)}.")
+
+
 def cell_forces(surface: Surface, frame: Frame, about: ArrayLike) -> tuple[Array, Array]:
     """Force and moment on each cell per unit Cp and dynamic pressure: (n, 3), aft-starboard-up."""
     if surface.dimension == 0:
@@ -75,8 +80,7 @@ def cell_forces(surface: Surface, frame: Frame, about: ArrayLike) -> tuple[Array
 def load_operator(surface: Surface, frame: Frame, names: Sequence[str]) -> Array:
     """Return H, (n, m), with a column for each named load."""
     for name in names:
-        if name not in LOADS:
-            raise InputError(f"{name!r} is not a load; choose from {', '.join(LOADS)}.")
+        check_name(name)
         if name not in frame.loads(surface):
             if frame.half_model or surface.dimension == 1:
                 raise InputError(f"A half model or a section has no lateral load such as {name}.")

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.arrays import Array, Indices
+from fusion_core.arrays import Array
 from fusion_core.errors import InputError
 from fusion_core.options import Options
 from fusion_core.surface.loads import Frame
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.pressure import find_array, read_cp, to_cp
+from fusion_core.surface.sections import cut
 from fusion_core.surface.skin import Skin
 from fusion_core.surface.taps import Taps
 from fusion_core.surface.transfer import (
@@ -54,7 +55,8 @@ class Case:
             for name, paint in zip(names, self.paints, strict=False)
         }
         if self.taps is not None and self.surface.dimension == 1:
-            mapped["taps"] = map_taps_round(self.taps, self.surface, self._order())
+            order = cut(self.surface, self.frame).cells
+            mapped["taps"] = map_taps_round(self.taps, self.surface, order)
         elif self.taps is not None:
             mapped["taps"] = map_taps(self.taps, self.skin)
         return mapped
@@ -71,11 +73,6 @@ class Case:
             cp = np.where(~source.gap | (gap & ~np.isnan(source.cp)), source.cp, cp)
             gap = gap & source.gap
         return Mapped(cp, gap)
-
-    def _order(self) -> Indices:
-        upper = self.surface.normals @ self.frame.axes(self.surface)[2] > 0
-        x = self.surface.centroids[:, 0] - self.surface.bounds[0, 0]
-        return np.argsort(np.where(upper, -x, x))
 
 
 def make_case(

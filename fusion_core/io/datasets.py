@@ -1,0 +1,182 @@
+"""Between VTK's data objects and a Surface."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from fusion_core.arrays import Indices, Mask
+from fusion_core.errors import InputError
+from fusion_core.io.zones import Zones, check_size, choose, grid_cells, join
+from fusion_core.surface.mesh import Data, Surface
+
+# VTK's numbers for the kinds of cell.
+VERTEX, LINE, POLYLINE, TRIANGLE, STRIP, POLYGON, PIXEL, QUAD = 1, 3, 4, 5, 6, 7, 8, 9
+CURVED = {21: 2, 22: 3, 23: 4, 28: 4, 34: 3, 68: 2, 69: 3, 70: 4}  # kind: corners
+DIMENSION = np.full(256, 3)
+DIMENSION[[0, 1, 2]] = -1, 0, 0
+DIMENSION[[LINE, POLYLINE, 21, 68]] = 1
+DIMENSION[[TRIANGLE, STRIP, POLYGON, PIXEL, QUAD, 22, 23, 28, 34, 69, 70]] = 2
+GHOSTS = "vtkGhostType"
+DUPLICATE_OR_HIDDEN = 1 | 32
+
+
+def vtk(module: str) -> Any:
+    """One of VTK's modules. Importing them all would take longer than most fusions."""
+    try:
+        return import_module(f"vtkmodules.{module}")
+    except ImportError as error:
+        raise InputError(
+            f"This format needs VTK ({error}); install it with: pip install 'fusion-core[vtk]'"
+        ) from error
+
+
+def from_vtk(dataobject: Any, zones: Zones = None) -> Surface:
+    """Join a VTK data set, or the chosen blocks of a composite one, into one surface."""
+    blocks = list(_leaves(dataobject, ""))
+    pieces = [_piece(blocks[i][1]) for i in choose([name for name, _ in blocks], zones)]
+    return join([piece for piece in pieces if piece is not None])
+
+
+def to_vtk(surface: Surface) -> Any:
+    """A vtkPolyData with the surface's cells in their order, and copies of its arrays."""
+    model, support = vtk("vtkCommonDataModel"), vtk("util.numpy_support")
+    data, cells = model.vtkPolyData(), model.vtkCellArray()
+    points = vtk("vtkCommonCore").vtkPoints()
+    points.SetData(support.numpy_to_vtk(surface.points, deep=True))
+    data.SetPoints(points)
+    parts = (surface.offsets, surface.connectivity)
+    cells.SetData(*(support.numpy_to_vtkIdTypeArray(np.ascontiguousarray(a), True) for a in parts))
+    (data.SetVerts, data.SetLines, data.SetPolys)[surface.dimension](cells)
+    for target, arrays in (
+        (data.GetPointData(), surface.point_data),
+        (data.GetCellData(), surface.cell_data),
+    ):
+        for name, values in arrays.items():
+            numbers = values.astype(np.uint8) if values.dtype == bool else values
+            array = support.numpy_to_vtk(numbers, deep=True)
+            array.SetName(name)
+            target.AddArray(array)
+    return data
+
+
+def _leaves(data: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if data is None:
+        return
+    if data.IsA("vtkDataSet"):
+        yield path or "1", data
+    elif data.IsA("vtkPartitionedDataSet"):
+        for i in range(data.GetNumberOfPartitions()):
+            yield from _leaves(data.GetPartitionAsDataObject(i), path)
+    elif data.IsA("vtkMultiBlockDataSet") or data.IsA("vtkPartitionedDataSetCollection"):
+        kind = "Block" if data.IsA("vtkMultiBlockDataSet") else "PartitionedDataSet"
+        for i in range(getattr(data, f"GetNumberOf{kind}s")()):
+            name = data.HasMetaData(i) and data.GetMetaData(i).Get(data.NAME()) or str(i + 1)
+            yield from _leaves(getattr(data, f"Get{kind}")(i), f"{path}/{name}".lstrip("/"))
+    else:
+        raise InputError(f"A {data.GetClassName()} is not a surface.")
+
+
+def _numpy(array: Any) -> Any:
+    return vtk("util.numpy_support").vtk_to_numpy(array)
+
+
+def _arrays(attributes: Any) -> Data:
+    arrays = (attributes.GetArray(i) for i in range(attributes.GetNumberOfArrays()))
+    return {
+        array.GetName(): _numpy(array).copy()
+        for array in arrays
+        if array is not None and array.GetName() and not array.IsA("vtkBitArray")
+    }
+
+
+def _piece(data: Any) -> Surface | None:
+    """The cells of the highest dimension up to two; None if that leaves nothing."""
+    count = data.GetNumberOfPoints()
+    check_size(data.GetNumberOfCells())
+    check_size(count // 4, "cells' worth of points")
+    if not count:
+        return None
+    if data.IsA("vtkPointSet"):
+        points = _numpy(data.GetPoints().GetData()).astype(float)
+    else:
+        holder = vtk("vtkFiltersCore").vtkAppendFilter()
+        holder.AddInputData(data)
+        holder.Update()
+        return _piece(holder.GetOutput())
+    point_data, cell_data = dict(_arrays(data.GetPointData())), dict(_arrays(data.GetCellData()))
+    hidden = point_data.pop(GHOSTS, None)
+    if not data.GetNumberOfCells():
+        return Surface.from_points(points, point_data=point_data)
+    kinds, connectivity, offsets = _cells(data)
+    dimension = DIMENSION[kinds]
+    keep = dimension == dimension[dimension < 3].max(initial=0)
+    if GHOSTS in cell_data:
+        keep &= (cell_data.pop(GHOSTS).astype(int) & DUPLICATE_OR_HIDDEN) == 0
+    if hidden is not None and data.IsA("vtkStructuredGrid") and keep.any():
+        keep &= ~np.logical_or.reduceat((hidden[connectivity] & 2) > 0, offsets[:-1])
+    if not keep.any():
+        return None
+    if dimension[keep][0] == 0 and offsets[-1] != len(kinds):
+        return Surface.from_points(points, point_data=point_data)
+    plain = np.isin(kinds, (VERTEX, LINE, TRIANGLE, POLYGON, QUAD))
+    if not (keep & plain).all():
+        source, connectivity, offsets = _simple_cells(kinds, connectivity, offsets, keep)
+        cell_data = {name: values[source] for name, values in cell_data.items()}
+    # Points that no cell uses would spoil the bounds, and may hold values off the wall.
+    used = np.zeros(count, dtype=bool)
+    if not 0 <= connectivity.min() <= connectivity.max() < count:
+        raise InputError("A cell names a point that does not exist.")
+    used[connectivity] = True
+    if not used.all():
+        points, connectivity = points[used], (np.cumsum(used) - 1)[connectivity]
+        point_data = {name: values[used] for name, values in point_data.items()}
+    return Surface(points, connectivity, offsets, point_data, cell_data)
+
+
+def _cells(data: Any) -> tuple[Indices, Indices, Indices]:
+    """The kind of each cell, the connectivity and the offsets."""
+    if data.IsA("vtkStructuredGrid"):
+        cells = grid_cells(np.diff(data.GetExtent())[::2] + 1)
+        if cells is None:
+            cells = np.zeros((data.GetNumberOfCells(), 0), dtype=int)
+        size = cells.shape[1]
+        kinds = np.full(len(cells), {0: 0, 1: VERTEX, 2: LINE, 4: QUAD}[size])
+        return kinds, cells.ravel(), np.arange(len(cells) + 1) * size
+    if data.IsA("vtkPolyData"):
+        lists = [data.GetVerts(), data.GetLines(), data.GetPolys(), data.GetStrips()]
+        counts = [cells.GetNumberOfCells() for cells in lists]
+        kinds = np.repeat(np.uint8([VERTEX, POLYLINE, POLYGON, STRIP]), counts)
+        lists = [cells for cells in lists if cells.GetNumberOfCells()]
+    else:
+        # VTK 9.6 renamed this method, and gave the new name another meaning before.
+        new = vtk("vtkCommonCore").vtkVersion.GetVTKMinorVersion() >= 6
+        kinds = _numpy(data.GetCellTypes() if new else data.GetCellTypesArray())
+        lists = [data.GetCells()]
+    sizes = [np.diff(_numpy(cells.GetOffsetsArray())) for cells in lists]
+    flat = np.concatenate([_numpy(cells.GetConnectivityArray()) for cells in lists], dtype=np.int64)
+    return kinds, flat, np.cumsum(np.concatenate([[0], *sizes]))
+
+
+def _simple_cells(
+    kinds: Indices, connectivity: Indices, offsets: Indices, keep: Mask
+) -> tuple[Indices, Indices, Indices]:
+    """Split strips and polylines, and take curved cells' corners. Also gives each cell's source."""
+    sizes = np.diff(offsets)
+    width = np.select([kinds == POLYLINE, kinds == STRIP], [2, 3], sizes)
+    parts = np.where(keep, sizes - width + 1, 0).clip(0)
+    for kind, corners in CURVED.items():
+        width[kinds == kind] = corners
+    source = np.repeat(np.arange(len(kinds)), parts)
+    width, starts = width[source], offsets[source] + _count_within(parts)
+    corner = _count_within(width)
+    corner ^= (corner >> 1) * np.repeat(kinds[source] == PIXEL, width)
+    return source, connectivity[np.repeat(starts, width) + corner], np.r_[0, np.cumsum(width)]
+
+
+def _count_within(sizes: Indices) -> Indices:
+    """0, 1, ... within each of the runs of these sizes."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -1,0 +1,203 @@
+"""Tables as people and spreadsheets save them."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fusion_core.arrays import Array
+from fusion_core.errors import InputError
+from fusion_core.io.atomic import replacing
+from fusion_core.io.layout import MISSING, NUMBER, find_layout, is_note, split
+from fusion_core.io.source import File, existing
+from fusion_core.io.zones import check_size
+from fusion_core.surface.pressure import plain
+
+# A spreadsheet would run text that starts like this, so it is written after an apostrophe.
+FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+LONG = 5000  # rows, from which a table of plain numbers is read in one call
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Mapping[str, NDArray[Any]]):
+    """Columns by their headings: floats, NaN where blank, if all cells are numbers; else text.
+
+    `find`, `numbers` and `text` take the names that a column may have, in any letter case.
+    """
+
+    path: Path
+    columns: Mapping[str, Sequence[str] | Array]
+    lines: Sequence[int]  # where each row stands in the file
+    separator: str = ","
+    headed: bool = True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __getitem__(self, heading: str) -> NDArray[Any]:
+        with suppress(InputError):
+            return self._numbers(heading)
+        return np.array(self.text(heading), dtype=object)
+
+    def find(self, *names: str) -> str | None:
+        """The heading that is one of these names, whatever its case, punctuation and unit."""
+        if len(names) == 1 and names[0] in self.columns:
+            return names[0]
+        wanted = set(map(plain, names))
+        found = [heading for heading in self.columns if plain(heading) in wanted]
+        if len(found) > 1:
+            both = " and ".join(map(repr, found))
+            raise InputError(f"{self.path} has the columns {both}; keep one for {names[0]}.")
+        return found[0] if found else None
+
+    def numbers(self, *names: str) -> Array:
+        """A column that must be there and hold numbers. A blank cell is NaN."""
+        return self._numbers(self._require(names))
+
+    def text(self, *names: str) -> list[str]:
+        """A column that must be there, as it was typed."""
+        cells = map(str, self.columns[self._require(names)])
+        return [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+
+    def _require(self, names: Sequence[str]) -> str:
+        heading = self.find(*names)
+        if heading is None:
+            listed = ", ".join(map(repr, list(self.columns)[:20]))
+            has = f"it has {listed}" if self.headed else "no row names its columns"
+            raise InputError(f"{self.path} has no column {names[0]} ({has}).")
+        return heading
+
+    @cached_property
+    def _decimal(self) -> str | None:
+        """The decimal mark, if the table shows which it uses. 1,234 and 1.234 do not show it."""
+        marks = {
+            "," if cell.rfind(",") > cell.rfind(".") else "."
+            for column in self.columns.values()
+            if not isinstance(column, np.ndarray)
+            for cell in column
+            if ("," in cell or "." in cell) and NUMBER.fullmatch(cell) and not _grouped(cell, ".,")
+        }
+        return marks.pop() if len(marks) == 1 else None
+
+    def _numbers(self, heading: str) -> Array:
+        cells = self.columns[heading]
+        if isinstance(cells, np.ndarray):
+            return cells
+        values = np.empty(len(cells))
+        for row, cell in enumerate(cells):
+            try:
+                values[row] = self._number(cell)
+            except ValueError:
+                fault = "could use a comma or a point for thousands; write it without either"
+                raise InputError(
+                    f"{self.path}, line {self.lines[row]}: {cell[:40]!r} in the column {heading} "
+                    f"{fault if NUMBER.fullmatch(cell) else 'is not a number'}."
+                ) from None
+        return values
+
+    def _number(self, cell: str) -> float:
+        if cell.lower() in MISSING:
+            return np.nan
+        if not NUMBER.fullmatch(cell):
+            raise ValueError
+        if "," in cell and "." in cell:
+            cell = cell.replace(min(",.", key=cell.rfind), "")
+        elif _grouped(cell, ","):
+            if (self._decimal or self.separator) == "." or (
+                self._decimal is None and self.separator != ";"
+            ):
+                raise ValueError
+        elif _grouped(cell, ".") and self._decimal == ",":
+            raise ValueError
+        return float(cell.lower().translate(_SPELLINGS))
+
+
+_SPELLINGS = str.maketrans(",d\N{MINUS SIGN}", ".e-")
+
+
+def _grouped(cell: str, marks: str) -> bool:
+    return bool(re.fullmatch(rf"[-+\N{{MINUS SIGN}}]?[1-9]\d{{0,2}}([{marks}]\d{{3}})", cell))
+
+
+def read_table(path: File) -> Table:
+    """Read a table separated by commas, semicolons, tabs or spaces, below any title rows."""
+    file = existing(path)
+    try:
+        lines = file.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not UTF-8 text; save it as 'CSV UTF-8'.") from None
+    try:
+        check_size(len(lines), "rows")
+        separator, headings, first = find_layout(lines)
+        names = headings or []
+        if len(lines) > LONG:
+            with suppress(ValueError):
+                body = np.loadtxt(lines[first:], delimiter=separator.strip(" ") or None, ndmin=2)
+                if body.shape[1] == len(names):
+                    at = range(first + 1, len(lines) + 1)
+                    return Table(file, _named(names, body.T), at, separator)
+        numbers, rows = _rows(lines, first, separator, headings)
+        columns = _named(headings or [""] * len(rows[0]), list(zip(*rows, strict=True)))
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{file}: {error}") from None
+    return Table(file, columns, numbers, separator, headings is not None)
+
+
+def _named(headings: Sequence[str], columns: Any) -> dict[str, Any]:
+    """Drop empty columns, number those with no heading, and keep repeated headings apart."""
+    named: dict[str, Any] = {}
+    for i, (heading, column) in enumerate(zip(headings, columns, strict=True)):
+        if heading or any(column):
+            name = heading or f"column {i + 1}"
+            named[f"{name} (column {i + 1})" if name in named else name] = column
+    return named
+
+
+def _rows(
+    lines: Sequence[str], first: int, separator: str, headings: list[str] | None
+) -> tuple[list[int], list[list[str]]]:
+    numbers: list[int] = []
+    rows: list[list[str]] = []
+    width = len(headings or [])
+    for number, row in split(lines, separator, first):
+        if not any(row) or is_note(row, width) or row[:width] == headings:
+            continue
+        width = width or len(row)
+        if len(row) < width or any(row[width:]):
+            raise InputError(f"Line {number} has {len(row)} cells, where {width} are expected.")
+        numbers.append(number)
+        rows.append(row[:width])
+    if not rows:
+        raise InputError("There are no rows below the headings.")
+    return numbers, rows
+
+
+def write_table(path: File, columns: Mapping[str, Any], *, comment: str = "") -> None:
+    """Write equally long columns as CSV, whole or not at all. Text is never a formula."""
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as out:
+        out.write(f"# {comment}\n" if comment else "")
+        writer = csv.writer(out, lineterminator="\n")
+        writer.writerow(map(_as_text, columns))
+        cells = [
+            values.tolist()
+            if isinstance(values, np.ndarray) and values.dtype.kind in "fiu"
+            else map(_as_text, values)
+            for values in columns.values()
+        ]
+        writer.writerows(zip(*cells, strict=True))
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

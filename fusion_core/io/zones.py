@@ -1,0 +1,101 @@
+"""Choose zones by name, and join them into one surface."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from fusion_core.arrays import Indices
+from fusion_core.errors import InputError
+from fusion_core.surface.mesh import MAX_CELLS, Data, Surface
+
+Zones = Sequence[str] | None
+
+
+def choose(names: Sequence[str], zones: Zones) -> list[int]:
+    """Which zones are wanted: by name in any letter case, by pattern, or by number from 1.
+
+    A nested block is named by its path, such as "Base/wing", and any part of that chooses it.
+    """
+    if not zones:
+        return list(range(len(names)))
+    labels = [name.strip().lower() for name in names]
+    chosen: set[int] = set()
+    for zone in [zones] if isinstance(zones, str) else zones:
+        key = str(zone).strip().lower()
+        found = [i for i, label in enumerate(labels) if f"/{key}/" in f"/{label}/"] or [
+            i for i, label in enumerate(labels) if fnmatchcase(f"/{label}/", f"*/{key}/*")
+        ]
+        if not found and key.isdecimal() and 0 < int(key) <= len(names):
+            found = [int(key) - 1]
+        if not found:
+            listed = ", ".join(map(repr, names[:30])) + (", ..." if len(names) > 30 else "")
+            raise InputError(f"There is no zone {zone!r}; the zones are {listed}.")
+        chosen.update(found)
+    return sorted(chosen)
+
+
+def check_size(count: int, what: str = "cells") -> None:
+    """Refuse a count that is past the limit, before anything of that size is made."""
+    if not 0 <= count <= MAX_CELLS:
+        raise InputError(f"It claims {count:,} {what}, and the limit is {MAX_CELLS:,}.")
+
+
+def grid_cells(shape: Sequence[int]) -> Indices | None:
+    """The quads, segments or points of a structured grid whose first index runs fastest.
+
+    A grid that fills a volume has none.
+    """
+    sides = [int(side) for side in shape if side > 1]
+    if len(sides) > 2:
+        return None
+    index = np.arange(int(np.prod(sides))).reshape(sides[::-1] or 1)
+    if len(sides) == 2:
+        corners = [index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]]
+    else:
+        corners = [index[:-1], index[1:]] if sides else [index]
+    return np.stack(corners, axis=-1).reshape(-1, len(corners))
+
+
+def join(pieces: Sequence[Surface]) -> Surface:
+    """One surface from those pieces that have the highest dimension, in their order."""
+    if not pieces:
+        raise InputError(
+            "There are no surface cells; if this is a volume mesh, export its wall alone "
+            "(in ParaView, Extract Block or Extract Surface, then Save Data)."
+        )
+    dimension = max(piece.dimension for piece in pieces)
+    pieces = [piece for piece in pieces if piece.dimension == dimension]
+    if len(pieces) == 1:
+        return pieces[0]
+    check_size(sum(map(len, pieces)))
+    counts = [len(piece.points) for piece in pieces]
+    firsts = np.cumsum([0, *counts])
+    return Surface(
+        np.concatenate([piece.points for piece in pieces]),
+        np.concatenate([p.connectivity + first for p, first in zip(pieces, firsts, strict=False)]),
+        np.cumsum(np.concatenate([[0], *(np.diff(piece.offsets) for piece in pieces)])),
+        *_join_arrays(pieces),
+    )
+
+
+def _join_arrays(pieces: Sequence[Surface]) -> tuple[Data, Data]:
+    """An array that a piece lacks is NaN there; one on cells anywhere is on cells everywhere."""
+    on_cells = {name: a for piece in pieces for name, a in piece.cell_data.items()}
+    on_points = {name: a for piece in pieces for name, a in piece.point_data.items()}
+
+    def part(piece: Surface, name: str, cells: bool) -> np.ndarray:
+        shape = (on_cells if cells else on_points)[name].shape[1:]
+        values = (piece.cell_data if cells else piece.point_data).get(name)
+        if values is None and name in piece.point_data and piece.point_data[name].ndim == 1:
+            values = piece.cell_values(name)
+        if values is not None and values.shape[1:] == shape:
+            return values
+        return np.full((len(piece) if cells else len(piece.points), *shape), np.nan)
+
+    return (
+        {name: np.concatenate([part(p, name, False) for p in pieces]) for name in on_points},
+        {name: np.concatenate([part(p, name, True) for p in pieces]) for name in on_cells},
+    )

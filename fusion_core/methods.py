@@ -13,6 +13,7 @@ from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.inference.balance import Balance
 from fusion_core.inference.field import Field
+from fusion_core.inference.hierarchical import Blends
 from fusion_core.inference.paper import LENGTH_SCALE, estimate_weights, paper_prior
 from fusion_core.options import Options
 from fusion_core.surface.loads import load_operator
@@ -53,20 +54,28 @@ def paper_method(case: Case, options: Options) -> Method:
     points, details = surface.centroids, dict[str, Any](length_scale=length)
     if options.coarse_cells:
         points, fields, details["coarse_grid"] = _coarsen(case, fields, options.coarse_cells)
+    unit = paper_prior(points, np.zeros(len(points)), 1.0, length)
+    names = ["cfd", *case.sources]
     products: dict[tuple[str, ...], Array] = {}
 
     def prior(balance: Balance, H: Array) -> tuple[Field, Array, dict[str, Any]]:
+        if balance.names not in products:
+            products[balance.names] = unit.times(H) if balance.names else H
+        cross = products[balance.names]
+        if options.hierarchical:
+            blends = Blends(fields, variances, unit)
+            found = blends.posterior(H, balance.pressure_part, balance.noise, cross)[1]
+            found["weights"] = dict(zip(names, found["weights"], strict=True))
+            return *blends.prior(H, cross), found | details
         if options.theta is None:
             weights = estimate_weights(H.T @ fields, balance.pressure_part)
         else:
             weights = _given_weights(options.theta, len(case.sources))
         variance = float(weights**2 @ variances)
         field = paper_prior(points, fields @ weights, variance, length)
-        if balance.names not in products:
-            products[balance.names] = field.times(H) / variance if balance.names else H
-        shares = dict(zip(["cfd", *case.sources], weights.tolist(), strict=True))
+        shares = dict(zip(names, weights.tolist(), strict=True))
         report = {"theta": float(weights[1:].sum()), "weights": shares, **details}
-        return field, variance * products[balance.names], report
+        return field, variance * cross, report
 
     return Method("paper", case, prior, checks_balance=False)
 

@@ -13,7 +13,8 @@ from fusion_core.errors import InputError
 from fusion_core.surface.loads import Frame
 
 METHODS = ("calibrated", "paper")
-PAPER_ONLY = ("theta", "cfd_variance", "measured_variance", "coarse_cells")
+SNAPSHOT_METHODS = ("hybrid", "cpod", "gappy")
+PAPER_ONLY = ("theta", "hierarchical", "cfd_variance", "measured_variance", "coarse_cells")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class Options:
     parameters: Mapping[str, float] = field(default_factory=dict)
 
     theta: float | Sequence[float] | None = None
+    hierarchical: bool = False
     cfd_variance: float | None = None
     measured_variance: float | None = None
     coarse_cells: int | None = None
@@ -47,17 +49,28 @@ class Options:
     register: bool = False
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"The method is {' or '.join(METHODS)}, not {self.method!r}.")
+        self.check_method()
         for name in ("length_scale", "cfd_variance", "measured_variance", "coarse_cells", "scale"):
             value = getattr(self, name)
             if value is not None and not 0 < value < np.inf:
                 raise InputError(f"The {name.replace('_', ' ')} must be positive, not {value}.")
         for name in PAPER_ONLY:
-            if self.method != "paper" and getattr(self, name) is not None:
+            value = getattr(self, name)
+            if self.method != "paper" and value is not None and value is not False:
                 raise InputError(f"{name} belongs to the paper's method; choose method paper.")
-        if self.method == "paper" and self.parameters:
-            raise InputError("Parameters belong to the calibrated method, not to the paper's.")
+        if self.hierarchical and self.theta is not None:
+            raise InputError("Hierarchical means that theta is inferred, so do not also give it.")
+        if self.method != "calibrated" and self.parameters:
+            raise InputError(f"Parameters belong to the calibrated method, not to {self.method}.")
+
+    def check_method(self) -> None:
+        if self.method in SNAPSHOT_METHODS:
+            raise InputError(
+                f"The method {self.method} learns from other conditions, so run it in a campaign "
+                "or through fuse_with_snapshots."
+            )
+        if self.method not in METHODS:
+            raise InputError(f"The method is {' or '.join(METHODS)}, not {self.method!r}.")
 
 
 def split_settings(settings: Mapping[str, Any]) -> tuple[Frame, Options]:

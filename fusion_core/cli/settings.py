@@ -49,6 +49,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="calibrated: fix a parameter and do not estimate it; repeat for more",
     )
     add("--theta", type=float, nargs="+", help="paper: each measurement's weight, 0 to 1")
+    add("--hierarchical", action="store_true", help="paper: carry theta's uncertainty into sigma")
     add("--cfd-variance", type=float, metavar="V", help="paper: default 0.01")
     add("--measured-variance", type=float, metavar="V", help="paper: default 0.01")
     add("--coarse-cells", type=int, metavar="N", help="paper: use a common grid of about N cells")

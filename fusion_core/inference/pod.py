@@ -104,7 +104,7 @@ def meet_loads(reach: Array, start: Array, z: Array) -> Array:
 
 
 def load_reach(modes: Array, H: Array) -> Array:
-    """H' modes, with exact zeros for a load that no mode carries, such as a symmetric one's roll."""
+    """H' modes, with exact zeros for a load that no mode carries, such as roll in symmetry."""
     reach = H.T @ modes
     sizes = [np.sqrt(np.einsum("ij,ij->j", array, array)) for array in (H, modes)]
     return reach * (abs(reach) > 1e-9 * np.outer(*sizes)).any(axis=1, keepdims=True)

@@ -1,0 +1,132 @@
+"""Cp along sections, with suction upward, and one picture of a whole fusion."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from fusion_core.plots import style
+from fusion_core.plots.views import surfaces
+from fusion_core.result import Fusion
+from fusion_core.surface.sections import cut
+from fusion_core.surface.stations import taps_on, usual_stations
+from fusion_core.surface.taps import Taps
+
+
+def section(
+    result: Fusion,
+    eta: float = 0.5,
+    *,
+    taps: Taps | None = None,
+    withheld: Taps | None = None,
+    truth: ArrayLike | None = None,
+    others: Mapping[str, ArrayLike] | None = None,
+    cfd: str | None = "CFD",
+    measured: str | None = "measured",
+    fused: str | None = "MAP",
+    level: float | None = 0.95,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the CFD, the measurement and the MAP with its band, at `eta` of the half span.
+
+    `cfd`, `measured` and `fused` are the curves' labels; None leaves one out, as it does the
+    band. Taps take the measured curve's place unless it has a label of its own. `truth` and the
+    labelled `others` have one value for each cell.
+    """
+    ax = ax or plt.subplots(layout="constrained")[1]
+    along = cut(result.surface, result.frame, eta)
+    x, cells = along.xc, along.cells
+    if level and fused:
+        low, high = result.band(level)
+        for side, label in ((along.upper, f"{level:.0%} band"), (~along.upper, None)):
+            on = cells[side]
+            ax.fill_between(x[side], low[on], high[on], label=label, **style.BAND)
+    if cfd:
+        ax.plot(x, result.cp_cfd[cells], label=cfd, **style.CFD)
+    if measured and (taps is None or measured != "measured") and not result.gap_filled.all():
+        ax.plot(x, result.cp_measured[cells], label=measured, **style.MEASURED)
+    if fused:
+        ax.plot(x, result.cp_map[cells], label=fused, **style.MAP)
+    for k, (label, values) in enumerate((others or {}).items()):
+        ax.plot(x, np.asarray(values)[cells], label=label, **style.OTHERS[k % len(style.OTHERS)])
+    if truth is not None:
+        ax.plot(x, np.asarray(truth)[cells], label="truth", **style.TRUTH)
+    for label, points, fill in (("taps", taps, "black"), ("withheld taps", withheld, "white")):
+        if points is not None:
+            readings = taps_on(along, result.surface, result.frame, points)
+            ax.plot(*readings, label=label, markerfacecolor=fill, **style.TAPS)
+    ax.set(xlabel="$x/c$", ylabel=style.CP)
+    ax.yaxis.set_inverted(True)
+    if legend:
+        ax.legend(fontsize="small")
+    return ax
+
+
+def span_cuts(
+    result: Fusion,
+    etas: Sequence[float] | None = None,
+    *,
+    axes: Sequence[Axes] | None = None,
+    legend: bool = True,
+    **curves: Any,
+) -> Figure:
+    """Draw `section`, with its keywords, at several stations on one Cp scale.
+
+    The stations default to 20, 50 and 80% of the half span, or to the rows of taps near them.
+    """
+    if etas is None:
+        etas = usual_stations(result.surface, result.frame, curves.get("taps"))
+    if axes is None:
+        figure = plt.figure(figsize=(3 * len(etas), 3.5), layout="constrained")
+        axes = list(figure.subplots(1, len(etas), sharey=True, squeeze=False)[0])
+    for ax, eta in zip(axes, etas, strict=True):
+        section(result, eta, ax=ax, legend=False, **curves)
+        ax.set_title(f"{eta:.0%} of the half span", fontsize="medium")
+        ax.set_ylabel(style.CP if ax is axes[0] else "")
+    holder: Any = axes[0].figure
+    if legend:
+        handles, labels = axes[0].get_legend_handles_labels()
+        holder.legend(handles, labels, loc="outside lower center", ncols=6, frameon=False)
+    return holder
+
+
+def overview(
+    result: Fusion,
+    *,
+    title: str = "",
+    cfd: str = "CFD",
+    measured: str = "measured",
+    window: Sequence[float] | None = None,
+    **curves: Any,
+) -> Figure:
+    """Draw the CFD, the measurement, the MAP and sigma from above, over three span cuts.
+
+    An aerofoil gets its section and its sigma. Other keywords go to `section`.
+    """
+    figure = plt.figure(figsize=(10, 8 if result.surface.dimension == 2 else 4))
+    figure.set_layout_engine("constrained")
+    figure.suptitle(title)
+    curves |= {"cfd": cfd, "measured": measured}
+    if result.surface.dimension == 1:
+        left, right = figure.subplots(1, 2)
+        section(result, ax=left, **curves)
+        along = cut(result.surface, result.frame)
+        right.plot(along.xc, result.cp_sigma[along.cells], **style.MAP)
+        right.set(xlabel="$x/c$", ylabel=style.SIGMA, ylim=(0, 1.1 * result.cp_sigma.max()))
+        return figure
+    above, below = figure.subfigures(2, 1, height_ratios=[4, 3])
+    *panels, last = above.subplots(1, 4)
+    fields = {cfd: result.cp_cfd, f"{measured}, filled": result.cp_measured, "MAP": result.cp_map}
+    seen: dict[str, Any] = {"up": result.frame.up, "window": window}
+    surfaces(result.surface, fields, axes=panels, **seen)
+    scale = {"limits": (0, np.percentile(result.cp_sigma, 99.5)), "label": style.SIGMA}
+    surfaces(result.surface, {"sigma": result.cp_sigma}, cmap="magma", axes=[last], **seen | scale)
+    span_cuts(result, axes=list(below.subplots(1, 3, sharey=True)), **curves)
+    return figure

@@ -1,0 +1,19 @@
+"""Colours and labels that every figure shares. The colours are Okabe and Ito's."""
+
+from typing import Any
+
+BLUE, ORANGE, GREEN, PINK, YELLOW = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
+CP, SIGMA = "$C_p$", "sigma of $C_p$"
+
+# Each line differs in its dashes too, so that it survives a grey print.
+CFD: dict[str, Any] = {"color": ORANGE, "linestyle": "--", "linewidth": 1.3}
+MEASURED: dict[str, Any] = {"color": GREEN, "linestyle": "-.", "linewidth": 1.1}
+MAP: dict[str, Any] = {"color": BLUE, "linewidth": 1.6}
+TRUTH: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.3}
+BAND: dict[str, Any] = {"color": BLUE, "alpha": 0.2, "linewidth": 0}
+TAPS: dict[str, Any] = {"color": "black", "marker": "o", "markersize": 3, "linestyle": "none"}
+OTHERS: list[dict[str, Any]] = [
+    {"color": PINK, "linewidth": 1.3},
+    {"color": YELLOW, "linestyle": (0, (3, 1)), "linewidth": 1.3},
+    {"color": "0.4", "linestyle": (0, (1, 1)), "linewidth": 1.3},
+]

@@ -16,6 +16,8 @@ dependencies:
   - matplotlib-base>=3.6
   # Version 2 is a different program, which downloads its theme on the first build.
   - jupyter-book<2
+  # The copy of MathJax that goes into the book, so that equations show without a network.
+  - jupyter-server-mathjax
   - pytest
   - hypothesis
   - pip

@@ -2,6 +2,7 @@
 
 from fusion_core.ridge.active import ActiveSubspace
 from fusion_core.ridge.conditions import FieldSurrogate
+from fusion_core.ridge.embedded import EmbeddedRidge
 from fusion_core.ridge.field import load
 from fusion_core.ridge.gaussian import GaussianRidge
 from fusion_core.ridge.maps import contours, designs_at, designs_near, zonotope
@@ -10,6 +11,7 @@ from fusion_core.ridge.subspace import subspace_angle
 
 __all__ = [
     "ActiveSubspace",
+    "EmbeddedRidge",
     "FieldSurrogate",
     "GaussianRidge",
     "PolynomialRidge",

@@ -6,7 +6,7 @@ rest, such as the CFD's bias where no tap lies, is much the same in every run an
 averaged away. The likelihood finds the share that scatters; the prediction inherits the rest.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from fusion_core.arrays import Array
 from fusion_core.errors import InputError
 from fusion_core.ridge import samples
-from fusion_core.ridge.field import FieldModel
+from fusion_core.ridge.field import FieldModel, batches
 from fusion_core.surface.mesh import Surface
 
 MOST_RUNS = 500
@@ -50,11 +50,6 @@ def _amplitudes(correlation: Array, fields: Array, noise: Array) -> tuple[Array,
     odds = np.exp(logs - best[:, None])
     typical = np.exp(np.sum(odds * np.log(amplitudes), axis=1) / odds.sum(axis=1))
     return typical, best + np.log(odds.sum(axis=1)) + np.log(root).sum(axis=1)
-
-
-def _batches(cells: int, size: int) -> Iterator[slice]:
-    step = max(1, 500_000 // size)
-    return (slice(start, start + step) for start in range(0, cells, step))
 
 
 class FieldSurrogate(FieldModel):
@@ -93,7 +88,7 @@ class FieldSurrogate(FieldModel):
         correlation = _correlation(z, z, lengths)
         amplitude = [
             _amplitudes(correlation, fields[part], _noise(fields[part], errors[part], share))[0]
-            for part in _batches(cells, runs * max(runs, len(AMPLITUDES)))
+            for part in batches(cells, runs * max(runs, len(AMPLITUDES)))
         ]
         values = (z, fields, errors, np.concatenate(amplitude), lengths, np.array(share))
         self.state, self._box = dict(zip(self.LAYOUT, values, strict=True)), box
@@ -135,7 +130,7 @@ class FieldSurrogate(FieldModel):
         cross = np.vstack([_correlation(z, new, lengths), np.ones(len(new))])
         prior = 1 + np.sum((new / lengths) ** 2, axis=1)
         mean, variance = np.empty((2, len(fields), len(new)))
-        for part in _batches(len(fields), runs * max(runs, len(new))):
+        for part in batches(len(fields), runs * max(runs, len(new))):
             noise = _noise(fields[part], sigma[part], share) / amplitude[part, None]
             matrices = np.tile(system, (len(noise), 1, 1))
             matrices[:, range(runs), range(runs)] += noise

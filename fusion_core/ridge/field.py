@@ -3,7 +3,7 @@
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 from zipfile import BadZipFile
 
@@ -28,6 +28,12 @@ SURFACE: Layout = {
     "connectivity": ("i", "corners"),
     "offsets": ("i", "ends"),
 }
+
+
+def batches(nodes: int, size: int) -> Iterator[slice]:
+    """Split nodes that need `size` numbers each into batches that fit the processor's cache."""
+    step = max(1, 500_000 // max(size, 1))
+    return (slice(start, start + step) for start in range(0, nodes, step))
 
 
 class FieldModel(samples.Estimator, ABC):

@@ -27,3 +27,4 @@ def _import_core() -> None:
 
 
 _import_core()
+__version__ = importlib.import_module("fusion_core").__version__

@@ -13,7 +13,7 @@ from fusion_paraview.properties import Input, Property, documentation, tag
 
 
 class Algorithm(VTKPythonAlgorithmBase):
-    """Subclass this, declare the ports and properties, write `compute`, and decorate with `proxy`."""
+    """A subclass declares ports and properties, writes `compute`, and is decorated by `proxy`."""
 
     inputs: ClassVar[Sequence[Input]] = ()
     outputs: ClassVar[Mapping[str, str]] = {"Surface": "vtkPolyData"}  # name: VTK class
@@ -34,6 +34,11 @@ class Algorithm(VTKPythonAlgorithmBase):
     def progress(self, share: float, stage: str) -> None:
         self.SetProgressText(stage)
         self.UpdateProgress(share)
+
+    def upstream(self, port: int) -> Any:
+        """The algorithm that the user connected to a port; ParaView puts one of its own between."""
+        source = self.GetInputAlgorithm(port, 0)
+        return source.GetInputAlgorithm() if source.IsA("vtkPVPostFilter") else source
 
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         info.Set(self.INPUT_REQUIRED_DATA_TYPE(), "vtkDataObject")

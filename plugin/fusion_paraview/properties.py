@@ -118,14 +118,8 @@ def array(keyword: str, help: str, input: str, unset: str = NO_ARRAY) -> Propert
     domain = tag(
         "ArrayListDomain", source, name="arrays", input_domain_name="scalars", none_string=unset
     )
-    return Property(
-        keyword,
-        help,
-        "String",
-        (unset,),
-        lambda name: None if name == unset else name or None,
-        domain,
-    )
+    chosen = text(keyword, help, lambda name: None if name == unset else name, unset)
+    return replace(chosen, children=domain)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,81 @@
+"""From a filter's inputs to the arguments of fusion_core, and from columns to a table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkTable
+
+from fusion_core import InputError, Surface, Taps, io
+from fusion_core.surface.pressure import find_array, plain
+from fusion_paraview.algorithm import Algorithm
+
+
+def surface(data: Any, port: str, zones: list[str] | None = None) -> Surface:
+    try:
+        return io.from_vtk(data, zones)
+    except InputError as error:
+        raise InputError(f"The {port} input: {error}") from None
+
+
+def measurements(
+    algorithm: Algorithm, inputs: Sequence[Any], settings: Mapping[str, Any]
+) -> tuple[Surface, Surface | None, Taps | str | None]:
+    """The first three arguments of `fuse`, from a filter whose ports are CFD, PSP and Taps."""
+    cfd, psp, taps = inputs
+    mesh = surface(cfd, "CFD", settings.get("cfd_zones"))
+    paint = None if psp is None else surface(psp, "PSP", settings.get("psp_zones"))
+    if taps is None:
+        return mesh, paint, None
+    if taps.IsA("vtkTable"):
+        return mesh, paint, _file_of(algorithm.upstream(2))
+    return mesh, paint, _tap_points(taps)
+
+
+def _file_of(source: Any) -> str:
+    """The file behind a table. ParaView reads a blank cell as 0, a plausible Cp; we do not."""
+    if not source.IsA("vtkFileSeriesReader"):
+        raise InputError("Connect Taps to the table's reader itself, or to Table To Points.")
+    return str(source.GetCurrentFileName())
+
+
+def _tap_points(data: Any) -> Taps:
+    points = surface(data, "Taps")
+    if points.dimension:
+        raise InputError("The Taps input is a mesh; give it a table or points, and paint to PSP.")
+    arrays = [*points.cell_data, *points.point_data]
+    cp = points.cell_values(find_array(arrays, None, what="Taps input"))
+    sigma = next((points.cell_values(name) for name in arrays if plain(name) == "sigma"), None)
+    return Taps(points.centroids, cp, names=_tap_names(data, len(cp)), sigma=sigma)
+
+
+def _tap_names(data: Any, count: int) -> list[str] | None:
+    arrays = data.GetPointData() if data.IsA("vtkDataSet") else None
+    for k in range(arrays.GetNumberOfArrays() if arrays else 0):
+        array = arrays and arrays.GetAbstractArray(k)
+        if plain(array.GetName() or "") == "name" and array.GetNumberOfValues() == count:
+            return [array.GetVariantValue(i).ToString() for i in range(count)]
+    return None
+
+
+def column(name: str, values: ArrayLike) -> Any:
+    """A VTK array of numbers or of text."""
+    cells = np.asarray(values)
+    if cells.dtype.kind in "fiub":
+        array = numpy_to_vtk(cells.astype(float), deep=True)
+    else:
+        array = vtkStringArray()
+        for cell in cells:
+            array.InsertNextValue(str(cell))
+    array.SetName(name)
+    return array
+
+
+def table(columns: Mapping[str, ArrayLike]) -> vtkTable:
+    result = vtkTable()
+    for name, values in columns.items():
+        result.AddColumn(column(name, values))
+    return result

@@ -1,0 +1,47 @@
+"""The filter that fuses."""
+
+import json
+from typing import Any
+
+from fusion_core import Fusion, Prepared, io, prepare
+from fusion_core.inference.balance import make_balance
+from fusion_core.report import loads_table
+from fusion_paraview import data, settings
+from fusion_paraview.algorithm import Algorithm, proxy
+
+
+@proxy("Aero Data Fusion")
+class AeroDataFusion(Algorithm):
+    """Fuse CFD with paint, taps and balance loads into one Cp field with a sigma on every cell."""
+
+    inputs = (settings.CFD, settings.PSP, settings.TAPS)
+    outputs = {"Surface": "vtkPolyData", "Loads": "vtkTable"}
+    groups = {
+        "Reference values": settings.REFERENCE,
+        "Balance": settings.BALANCE,
+        "Arrays": [*settings.CFD_ARRAY, *settings.PSP_ARRAY, *settings.PSP_SIGMA],
+        "Model": settings.MODEL,
+        "Moving the paint to the CFD's frame": settings.ALIGNMENT,
+    }
+
+    result: Fusion | None = None  # with its covariance, for the filters that take cuts
+    _prepared: Prepared
+    _prepared_from: object = None
+
+    def compute(self, *inputs: Any, **options: Any) -> list[Any]:
+        self.result = None
+        load, offset = options.pop("load"), options.pop("offset")
+        options["parameters"] = options["parameters"] or {}
+        make_balance(load, offset)  # a mistyped load should fail before the costly part
+
+        state = [None if given is None else given.GetUpdateTime() for given in inputs], options
+        if state != self._prepared_from:
+            arguments = data.measurements(self, inputs, options)
+            self._prepared = prepare(*arguments, progress=self.progress, **options)
+            self._prepared_from = state
+        self.result = result = self._prepared.fuse(load, offset)
+
+        surface = io.to_vtk(result.to_surface())
+        surface.GetCellData().SetActiveScalars("Cp_MAP")
+        surface.GetFieldData().AddArray(data.column("report", [json.dumps(result.report)]))
+        return [surface, data.table(loads_table(result.report))]

@@ -58,7 +58,8 @@ def test_sigma_grows_where_the_sources_disagree():
     assert low < free.report["theta"] < high
     apart = abs(free.cp_cfd - free.cp_measured)
     assert free.cp_sigma.argmax() == apart.argmax()
-    assert free.cp_sigma[apart.argmax()] > 1.1 * fixed.cp_sigma[apart.argmax()]
+    assert free.cp_sigma.max() > 1.02 * np.median(free.cp_sigma)
+    assert fixed.cp_sigma.max() < 1.005 * np.median(fixed.cp_sigma)
     H = load_operator(flow.surface, frame, list(load))
     np.testing.assert_allclose(free.cp_map @ H, list(load.values()), atol=1e-3)
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fusion_core import io
+from fusion_core.calibrated import calibrated_method
 from fusion_core.case import Case, make_case
 from fusion_core.errors import FusionWarning
 from fusion_core.inference.balance import Loads, make_balance, reconcile
@@ -83,7 +84,7 @@ def prepare(
     progress(0.0, "Placing the measurements")
     case, options = read_case(cfd, psp, taps, **settings)
     progress(0.3, "Conditioning on the pressures")
-    method = paper_method(case, options)
+    method = (paper_method if options.method == "paper" else calibrated_method)(case, options)
     progress(1.0, "Ready for the balance")
     return Prepared(method, options)
 

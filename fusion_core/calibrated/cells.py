@@ -1,0 +1,95 @@
+"""From a belief at the sites of the CFD's surface to a Field on its cells."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.sparse import csr_matrix
+
+from fusion_core.arrays import Array, Indices
+from fusion_core.calibrated.features import kept_detail
+from fusion_core.calibrated.kernel import Places
+from fusion_core.calibrated.posterior import Belief
+from fusion_core.calibrated.sites import lifted
+from fusion_core.inference.field import Field
+from fusion_core.inference.gaussian import Conditioning
+from fusion_core.surface.skin import averaging, build_tree, clusters, row_matrix
+
+NODES = 1200
+CHUNK = 2048
+
+
+def cell_field(
+    places: Places,
+    belief: Belief,
+    taps: tuple[Belief, Conditioning] | None,
+    group: Indices,
+    cfd: Array,
+    site_cfd: Array,
+) -> Field:
+    """Condition on the taps. Cell i belongs to place group[i].
+
+    Each cell has its own mean and variance. Correlations, which loads and draws need, are worked
+    out between a thousand or so nodes and interpolated.
+    """
+    mean, variance = belief.mean.copy(), belief.variance
+    if taps is not None:
+        for start in range(0, len(mean), CHUNK):
+            part = slice(start, start + CHUNK)
+            cross = belief[part].between(taps[0])
+            mean[part], variance[part] = taps[1].update(mean[part], variance[part], cross)
+    white = np.minimum(belief.kernel.white, variance)
+    detail, kept = cfd - site_cfd[group], kept_detail(mean - site_cfd)[group]
+    own = white[group] + (0.3 * detail) ** 2
+
+    @cache
+    def shared() -> tuple[csr_matrix, Array]:
+        nodes, blend = _nodes(places)
+        covariance = belief[nodes].between(belief[nodes])
+        if taps is not None:
+            explained = taps[1].whiten(belief[nodes].between(taps[0]))
+            covariance -= explained @ explained.T
+        sigma = np.sqrt(np.maximum(np.diag(covariance), 1e-20))
+        correlation = covariance / np.outer(sigma, sigma)
+        near, weights = (each.reshape(len(mean), -1) for each in (blend.indices, blend.data))
+        among = correlation[near[:, :, None], near[:, None]]
+        reach = np.einsum("ni,nij,nj->n", weights, among, weights)
+        scale = np.sqrt((variance - white) / np.maximum(reach, 1e-6))
+        return row_matrix(weights * scale[:, None], near, len(nodes))[group], correlation
+
+    def times(H: Array) -> Array:
+        blend, correlation = shared()
+        return blend @ (correlation @ (blend.T @ H)) + own[:, None] * H
+
+    def errors(count: int, rng: np.random.Generator) -> Array:
+        blend, correlation = shared()
+        values, vectors = eigh(correlation)
+        nodal = vectors * np.sqrt(np.maximum(values, 0)) @ rng.standard_normal((len(values), count))
+        return blend @ nodal + np.sqrt(own)[:, None] * rng.standard_normal((len(own), count))
+
+    return Field(mean[group] + kept * detail, (variance - white)[group] + own, times, errors)
+
+
+def _nodes(places: Places) -> tuple[Indices, csr_matrix]:
+    """Evenly spread places, and the weights that interpolate from them to all."""
+    count = len(places)
+    if count <= NODES:
+        return np.arange(count), row_matrix(np.ones((count, 1)), np.arange(count)[:, None], count)
+    near_wing = places.features["wing"] > 0.85
+    points = lifted(places.position, places.normals, 0.2)
+    group = clusters(
+        np.column_stack([points * np.where(near_wing, 1, 0.35)[:, None], 9 * near_wing]),
+        NODES,
+        spacing=0.04,
+    )
+    nodes = np.unique(build_tree(points).query(averaging(group, np.ones(count)) @ points)[1])
+    apart, near = build_tree(points[nodes]).query(
+        points, k=range(1, min(7, len(nodes)) + 1), workers=-1
+    )
+    # Weights fall to zero at the farthest neighbour, so the blend is continuous.
+    weights = (
+        1 / (apart + 0.2 * apart[:, -1:] + 1e-12) - 1 / (1.2 * apart[:, -1:] + 2e-12)
+    ) ** 2 + 1e-12
+    return nodes, row_matrix(weights / weights.sum(axis=1, keepdims=True), near, len(nodes))

@@ -1,0 +1,135 @@
+"""Coordinates in which the wing is unswept and untapered, and its Cp as a table."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import map_coordinates, median_filter
+
+from fusion_core.arrays import Array, Mask
+from fusion_core.case import Case
+from fusion_core.errors import InputError
+from fusion_core.surface.sections import Section, cut, semispan
+
+XC = np.linspace(0, 1, 201)
+STATION_SPACING = 0.08  # reference chords
+# Flow changes this many times more slowly along a wing's span than along its chord.
+STRETCH = 4.0
+
+
+@dataclass(frozen=True)
+class Located:
+    """Points in the chart. `row` places each among the stations; `on_wing` runs from 0 to 1."""
+
+    position: Array  # x/c, stretched span and height, in local chords
+    normals: Array
+    row: Array
+    on_wing: Array
+    near_wing: Array
+
+    def __getitem__(self, which: Array) -> Located:
+        return Located(*(column[which] for column in vars(self).values()))
+
+    @property
+    def lower(self) -> Mask:
+        return self.normals[:, 2] < 0
+
+    def look_up(self, table: Array) -> Array:
+        """Interpolate a (2, stations, XC) table, upper side first."""
+        where = [self.lower * 1.0, self.row, self.position[:, 0] * (len(XC) - 1)]
+        return map_coordinates(table, where, order=1, mode="nearest")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Stations at `y`. Between and beyond the wing's, the nearest wing section sets the chart."""
+
+    axes: Array
+    y: Array
+    is_wing: Mask
+    nose: Array  # (stations, 2): x and z of the leading edge
+    chord: Array
+
+    def locate(self, points: Array, normals: Array) -> Located:
+        (x, y, z), normals = self.axes @ points.T, normals @ self.axes.T
+        step = np.gradient(self.y) if len(self.y) > 1 else np.zeros(1)
+        span = np.cumsum(step / self.chord / np.where(self.is_wing, STRETCH, 1))
+        row = np.interp(y, self.y, np.arange(len(self.y)))
+        before = row.astype(int)
+        after, share = np.minimum(before + 1, len(self.y) - 1), row - before
+
+        def at(values: Array) -> Array:
+            return values[before] * (1 - share) + values[after] * share
+
+        chord = at(self.chord)
+        xc, height = (x - at(self.nose[:, 0])) / chord, (z - at(self.nose[:, 1])) / chord
+        gaps = abs(span[:, None] - span[self.is_wing]).min(axis=1, initial=100.0)
+        off = np.hypot(np.maximum(abs(xc - 0.5) - 0.5, 0), np.maximum(abs(height) - 0.2, 0))
+        # A fuselage's side and a winglet face sideways; so does a swept nose, but less.
+        facing = np.clip((0.85 - abs(normals[:, 1])) / 0.15, 0, 1)
+        on_wing = at(self.is_wing * 1.0) * facing * np.exp(-((off / 0.05) ** 2))
+        near_wing = np.exp(-np.hypot(off, at(gaps)) / 0.3)
+        return Located(np.column_stack([xc, at(span), height]), normals, row, on_wing, near_wing)
+
+
+def make_chart(case: Case) -> tuple[Chart, Array]:
+    """The chart, and the CFD's Cp at each side, station and XC: zero where there is no wing."""
+    surface, frame = case.surface, case.frame
+    axes = frame.axes(surface)
+    low, high = np.sort(surface.bounds @ axes[1])
+    count = int(np.clip((high - low) / frame.chord / STATION_SPACING + 0.4137, 12, 120))
+    y = low + (high - low) * np.linspace(0.002, 0.998, count if surface.dimension == 2 else 1)
+    sections = _wing_sections(case, y)
+    stations = np.array(list(sections), dtype=int)
+    is_wing = np.isin(np.arange(len(y)), stations)
+    outline = np.tile([surface.bounds[0, 0], 0, frame.chord], (len(y), 1))
+    if sections:
+        known = np.array([[*(axes @ s.leading_edge)[::2], s.chord] for s in sections.values()])
+        outline = np.column_stack([np.interp(y, y[stations], column) for column in known.T])
+    # The wing runs on for up to one station beyond its last clean cut, to where it meets the body.
+    extended = {}
+    for k in np.flatnonzero(~is_wing):
+        for way in (1, -1):
+            if k + way in sections and k + 2 * way in sections:
+                extended[k] = k + way
+                outline[k, :2] = 2 * outline[k + way, :2] - outline[k + 2 * way, :2]
+                outline[k, 2] = outline[k + way, 2] ** 2 / outline[k + 2 * way, 2]
+    is_wing[list(extended)] = True
+    if sections:
+        outline = np.column_stack([np.interp(y, y[is_wing], c) for c in outline[is_wing].T])
+    chart = Chart(axes, y, is_wing, outline[:, :2], outline[:, 2])
+
+    table = np.zeros((2, len(y), len(XC)))
+    for k, section in sections.items():
+        cells = section.cells
+        xc = chart.locate(surface.centroids[cells], surface.normals[cells]).position[:, 0]
+        # The base of a blunt trailing edge belongs to neither side.
+        skin = (surface.normals[cells, 0] < 0.8) | (section.xc < 0.9)
+        for side, chosen in enumerate((section.upper & skin, ~section.upper & skin)):
+            order = np.flatnonzero(chosen)[np.argsort(xc[chosen])]
+            if len(order):
+                table[side, k] = np.interp(XC, xc[order], case.cp[cells[order]])
+    table[:, list(extended)] = table[:, list(extended.values())]
+    return chart, table
+
+
+def _wing_sections(case: Case, y: Array) -> dict[int, Section]:
+    """The stations whose cut is a wing's: thin, and not drawn out by a body that it meets."""
+    surface, frame = case.surface, case.frame
+    up = frame.axes(surface)[2]
+    etas = y / semispan(surface, frame) if surface.dimension == 2 else [0.0]
+    sections = {}
+    for k, eta in enumerate(etas):
+        with suppress(InputError):  # no surface at this station
+            section = cut(surface, frame, eta)
+            thin = np.ptp(section.ends @ up) < 0.4 * section.chord
+            if thin and (section.chord < 3 * frame.chord or surface.dimension == 1):
+                sections[k] = section
+    chords = np.array([section.chord for section in sections.values()])
+    if len(chords) < 5:
+        return sections
+    usual = median_filter(chords, 5, mode="mirror")
+    smooth = (chords < 1.2 * usual) & (chords > 0.5 * usual)
+    return {k: section for (k, section), good in zip(sections.items(), smooth, strict=True) if good}

@@ -1,0 +1,154 @@
+"""Estimate the model's parameters from the readings, by their most probable values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dpotri
+from scipy.spatial.distance import cdist
+
+from fusion_core.arrays import Array
+from fusion_core.calibrated.kernel import LENGTHS, TERMS, TURN, Parameters, Places
+from fusion_core.errors import InputError
+from fusion_core.inference.gaussian import condition
+
+# The paint's errors, with priors as in TERMS. One run holds a single gain and a single offset,
+# which says nothing of their spread, so those two are not estimated.
+PAINT = {"paint_bias": (0.03, 0.6), "paint_bias_length": (1.0, 0.5), "paint_blur": (0.3, 0.7)}
+FIXED = {"paint_gain": 0.1, "paint_offset": 0.05, "tap_sigma": 0.005}
+PRIORS = {**TERMS["broad"], **TERMS["short"], **TERMS["white"], **LENGTHS, **PAINT}
+STEPS = 12
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Taps and paint sites. `source` numbers each site's paint, and is -1 at a tap."""
+
+    places: Places
+    cp: Array
+    noise: Array  # variance
+    source: Array
+    camera: Array  # coordinates in which the paint's bias is smooth, in reference chords
+
+    def __getitem__(self, which: Array) -> Readings:
+        return Readings(*(column[which] for column in vars(self).values()))
+
+    def joined(self, other: Readings) -> Readings:
+        columns = list(zip(vars(self).values(), vars(other).values(), strict=True))
+        return Readings(self.places.joined(other.places), *map(np.concatenate, columns[1:]))
+
+    @property
+    def residual(self) -> Array:
+        return self.cp - self.places.mean
+
+    def blur(self, parameters: Parameters) -> Array:
+        """The variance that a camera's spot adds where the field bends sharply."""
+        rough = self.places.features["rough_scatter"]
+        return (self.source >= 0) * (parameters["paint_blur"] * rough) ** 2
+
+
+def check_parameters(given: Parameters) -> None:
+    for name, value in given.items():
+        if name not in PRIORS and name not in FIXED:
+            raise InputError(f"{name!r} is not a parameter: {', '.join([*PRIORS, *FIXED])}.")
+        if not 0 < value < np.inf:
+            raise InputError(f"The parameter {name} must be a positive number, not {value}.")
+
+
+def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, Parameters]:
+    """The parameters to predict with, and the standard deviation of each one's logarithm.
+
+    Each amplitude is its posterior root mean square, so a doubtful one widens the band.
+    """
+    names = [name for name in PRIORS if name not in given]
+    medians, spreads = np.reshape([PRIORS[name] for name in names], (-1, 2)).T
+    logs, precision = np.zeros(len(names)), np.diag(spreads**-2.0)
+
+    def values(logs: Array) -> dict[str, float]:
+        return {**FIXED, **given, **dict(zip(names, medians * np.exp(logs), strict=True))}
+
+    if readings is not None and names:
+        evidence = _Evidence(readings, names)
+        best, step = -np.inf, np.zeros(len(names))
+        for _ in range(STEPS):
+            trial = logs + step
+            height, slope, curvature = evidence(values(trial))
+            height -= 0.5 * np.sum((trial / spreads) ** 2)
+            if height < best:
+                step /= 3
+                continue
+            logs, best, precision = trial, height, curvature + np.diag(spreads**-2.0)
+            step = np.linalg.solve(precision, slope - logs / spreads**2)
+            step /= max(abs(step).max(), 1)
+            if abs(step).max() < 0.02:
+                break
+    doubt = np.diag(np.linalg.inv(precision))
+    amplitude = np.array([not name.endswith(("length", "ratio")) for name in names], dtype=bool)
+    chosen = {name: float(value) for name, value in values(logs + amplitude * doubt).items()}
+    return chosen, dict(zip(names, np.sqrt(doubt).tolist(), strict=True))
+
+
+class _Evidence:
+    """The readings' log density, with its slope and curvature in the parameters' logarithms.
+
+    The curvature is the average of the observed and the expected information, which needs only
+    products with vectors.
+    """
+
+    def __init__(self, readings: Readings, names: list[str]) -> None:
+        self.readings, self.names = readings, names
+        position, normals = readings.places.position, readings.places.normals
+        self.across = 3 * _squares(position[:, ::2])
+        self.along = 3 * _squares(position[:, 1:2])
+        self.turn = 3 * _squares(normals)
+        self.apart = _squares(readings.camera)
+        source = readings.source
+        self.same_paint = (source[:, None] == source) & (source >= 0)
+
+    def __call__(self, p: Mapping[str, float]) -> tuple[float, Array, Array]:
+        readings, places = self.readings, self.readings.places
+        diagonals = {name: (p[name] * places.features[name]) ** 2 for name in TERMS["white"]}
+        diagonals["paint_blur"] = readings.blur(p)
+        covariance = np.diag(readings.noise + sum(diagonals.values()))
+        changes: dict[str, Array] = {}  # the covariance's derivative by each parameter
+        correlations = {}
+        along = self.along / p["span_ratio"] ** 2
+        squares = self.across + along
+        for term, turn in TURN.items():
+            scale = p[f"{term}_length"] ** -2
+            r = np.sqrt(scale * squares + turn**2 * self.turn)
+            decay, loadings = np.exp(-r), places.loadings(term, p)
+            correlations[term] = (1 + r) * decay, loadings
+            decay *= loadings @ loadings.T
+            covariance += (1 + r) * decay
+            decay *= scale
+            changes[f"{term}_length"] = decay * squares
+            changes["span_ratio"] = changes.get("span_ratio", 0) + decay * along
+        if self.same_paint.any():
+            apart = self.apart / p["paint_bias_length"] ** 2
+            bias = p["paint_bias"] ** 2 * np.exp(-0.5 * apart) * self.same_paint
+            gain = p["paint_gain"] * places.mean
+            covariance += bias + self.same_paint * (np.outer(gain, gain) + p["paint_offset"] ** 2)
+            changes |= {"paint_bias": 2 * bias, "paint_bias_length": bias * apart}
+
+        step = condition(covariance, readings.residual)
+        lower = dpotri(step.factor, lower=True)[0]
+        inverse, weights = lower + np.tril(lower, -1).T, step.weights
+        moves = {name: change @ weights for name, change in changes.items()}
+        traces = {name: np.vdot(change, inverse) for name, change in changes.items()}
+        for name, diagonal in diagonals.items():
+            moves[name], traces[name] = 2 * diagonal * weights, 2 * diagonal @ np.diag(inverse)
+        for term, (correlation, loadings) in correlations.items():
+            moved = 2 * loadings * (correlation @ (loadings * weights[:, None]))
+            traced = 2 * np.einsum("ij,ij->j", loadings, (correlation * inverse) @ loadings)
+            moves |= dict(zip(TERMS[term], moved.T, strict=True))
+            traces |= dict(zip(TERMS[term], traced, strict=True))
+        move = np.column_stack([moves.get(name, 0 * weights) for name in self.names])
+        trace = np.array([traces.get(name, 0.0) for name in self.names])
+        return step.log_evidence(), 0.5 * (weights @ move - trace), 0.5 * move.T @ inverse @ move
+
+
+def _squares(points: Array) -> Array:
+    return cdist(points, points, "sqeuclidean")

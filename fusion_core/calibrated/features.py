@@ -1,0 +1,52 @@
+"""The prior mean at any point, and the features of the flow that say how far to trust it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fusion_core.arrays import Array
+from fusion_core.calibrated.chart import XC, Located
+from fusion_core.calibrated.kernel import Places
+from fusion_core.calibrated.shock import Alignment, blurred, smeared
+
+
+def kept_detail(change: Array) -> Array:
+    """How much of the CFD's cell-to-cell detail to keep: none where its shock has moved away."""
+    return np.exp(-((change / 0.1) ** 2))
+
+
+def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
+    """Places with all the features of TERMS; those that come from paint are still zero."""
+    aligned, on, near = shocks.aligned, where.on_wing, where.near_wing
+    old, new = where.look_up(shocks.cfd), where.look_up(aligned)
+    mean = cfd + on * (new + kept_detail(new - old) * (cfd - old) - cfd)
+
+    def on_wing(table: Array) -> Array:
+        return on * where.look_up(table)
+
+    def bending(width: float) -> Array:
+        return np.sqrt(blurred((aligned - blurred(aligned, width)) ** 2, width))
+
+    xc = where.position[:, 0].clip(0, 1)
+    slope = np.gradient(smeared(aligned, 0.01), XC, axis=-1) * np.clip(XC / 0.1, 0, 1) ** 2
+    # Thin-aerofoil theory's change of Cp with incidence, which vanishes at a stagnation point.
+    incidence = np.sqrt(np.maximum(1.1 - mean, 0) * (1 - xc) / (xc + 0.01))
+    features = {
+        "wing": near,
+        "body": 1 - near,
+        "multiple": mean,
+        "suction": np.maximum(-mean - 0.4, 0),
+        "incidence": on * incidence,
+        "slope": on_wing(slope),
+        "unseen": 0 * mean,
+        "wing_detail": near,
+        "body_detail": 1 - near,
+        "roughness": on_wing(bending(0.03)),
+        "sharpness": on_wing(aligned - smeared(aligned, 0.04)),
+        "trailing_edge": on * np.exp((xc - 1) / 0.05),
+        "shock": on_wing(shocks.spread),
+        "mismatch": 0 * mean,
+        "scatter": 0.3 + 0.7 * near,
+        "rough_scatter": on_wing(bending(0.01)),
+    }
+    return Places(where.position, where.normals, mean, features)

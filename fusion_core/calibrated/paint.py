@@ -1,0 +1,100 @@
+"""Turn paint cells into sites: find their noise and their outliers, then average them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fusion_core.arrays import Array, Indices
+from fusion_core.calibrated.chart import Chart, Located
+from fusion_core.calibrated.kernel import Places
+from fusion_core.calibrated.sites import boxes, lifted, merged
+from fusion_core.case import Case
+from fusion_core.errors import InputError
+from fusion_core.surface.skin import Skin, build_tree, dot
+from fusion_core.surface.transfer import OFF_SURFACE, Paint
+
+SPACING = 0.01  # of the sites, in local chords
+OUTLIER = 5.0  # sigmas
+# A paint is never taken as better than this, per cell and per site.
+LEAST_NOISE = 0.002
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Averaged paint, with the CFD's Cp at the same points."""
+
+    where: Located
+    skin: Skin
+    cp: Array
+    noise: Array  # variance
+    cfd: Array
+    cell_noise: float
+    outliers: Indices  # cells of the paint
+
+
+def paint_sites(paint: Paint, case: Case, chart: Chart) -> Sites:
+    cells = np.flatnonzero(~np.isnan(paint.cp))
+    cells = cells[_on_surface(paint.skin[cells], case)]
+    if not len(cells):
+        raise InputError("No valid paint lies on the CFD surface.")
+    skin, cp = paint.skin[cells], paint.cp[cells]
+    where = chart.locate(skin.points, skin.normals)
+
+    around = cp[_neighbours(lifted(where.position, where.normals), 9)[:, 1:]]
+    middle = np.median(around, axis=1) if around.size else cp
+    # Flow bends little between most neighbours, so the typical difference is the noise's.
+    cell_noise = max(1.37 * float(np.median(abs(cp - middle))), LEAST_NOISE)
+    sigma = np.where(np.isnan(paint.sigma[cells]), cell_noise, paint.sigma[cells])
+    good = np.ones(len(cp), dtype=bool)
+    if around.shape[1] == 8:
+        # Beside a shock or a peak the neighbours differ among themselves, and nothing is flagged.
+        low, high = np.sort(around, axis=1)[:, [1, -2]].T
+        beyond = np.maximum(low - cp, cp - high)
+        good = beyond < np.maximum((OUTLIER - 1) * sigma, 1.5 * (high - low))
+
+    where, weights = where[good], sigma[good] ** -2.0
+    group = boxes(where, SPACING)
+    sites, mean = merged(where, group, weights)
+    at = Skin(mean @ skin.points[good], sites.normals @ chart.axes, skin.chord)
+    noise = 1 / np.bincount(group, weights) + LEAST_NOISE**2
+    return Sites(sites, at, mean @ cp[good], noise, cfd_at(case, at), cell_noise, cells[~good])
+
+
+def cfd_at(case: Case, skin: Skin) -> Array:
+    return case.skin.interpolation(skin, section=case.surface.dimension == 1) @ case.cp
+
+
+def _on_surface(skin: Skin, case: Case) -> Array:
+    """Leave out paint on parts that the CFD lacks, such as a tail or the other half."""
+    cell, apart = case.skin.nearest(skin)
+    height = abs(dot(skin.points - case.skin.points[cell], case.skin.normals[cell]))
+    reach = np.hypot(1.5 * case.surface.radii[cell] + 0.01 * skin.chord, height)
+    return (height < OFF_SURFACE * skin.chord) & (apart < reach)
+
+
+def _neighbours(points: Array, count: int) -> Indices:
+    ranks = range(1, min(count, len(points)) + 1)
+    return build_tree(points).query(points, k=ranks, workers=-1)[1]
+
+
+def with_paint_features(places: Places, sites: Places, mismatch: Array) -> Places:
+    """Add the nearest site's mismatch, and the distance from any paint."""
+    tree = build_tree(lifted(sites.position, sites.normals, 0.3))
+    apart, near = tree.query(lifted(places.position, places.normals, 0.3), workers=-1)
+    features = {
+        "mismatch": mismatch[near] * np.exp(-((apart / 0.2) ** 2)),
+        "unseen": 1 - np.exp(-((apart / 0.3) ** 2)),
+    }
+    return replace(places, features={**places.features, **features})
+
+
+def mismatch(sites: Places, residual: Array, noise: Array) -> Array:
+    """How much the paint's residual varies round each site, beyond its noise.
+
+    It marks what the CFD lacks altogether, such as a second shock, so that it is not smoothed away.
+    """
+    near = _neighbours(lifted(sites.position, sites.normals), 24)
+    excess = residual[near].var(axis=1) - 1.3 * noise[near].mean(axis=1)
+    return np.sqrt(np.maximum(excess[near].mean(axis=1), 0))

@@ -88,7 +88,7 @@ def fit_annulus(
 
     # A few rakes cannot rule a wave out, so each parameter has a broad log-normal prior.
     def cost(logs: Array) -> float:
-        return logs @ logs / 2 - conditioned(logs)[1].log_evidence()
+        return float(logs @ logs) / 2 - conditioned(logs)[1].log_evidence()
 
     best = minimize(cost, np.zeros(3), bounds=[(-4, 3)] * 3, options={"eps": 1e-4})
     prior, conditioning = conditioned(best.x)

@@ -44,7 +44,8 @@ def summary(
         ax.plot(line, model.profile(line), color=ORANGE, label="profile")
         ax.legend()
     else:
-        ax.figure.colorbar(ax.scatter(*u.T, c=y, s=12, cmap="viridis"), ax=ax, label=label)
+        dots = ax.scatter(u[:, 0], u[:, 1], c=y, s=12, cmap="viridis")
+        ax.figure.colorbar(dots, ax=ax, label=label)
     return ax
 
 
@@ -60,7 +61,7 @@ def performance_map(
         ax.plot(u, mean, color=BLUE, label="mean over designs")
         ax.legend()
     else:
-        filled = ax.tricontourf(*u.T, mean, levels=10, cmap="cividis")
+        filled = ax.tricontourf(u[:, 0], u[:, 1], mean, levels=10, cmap="cividis")
         ax.figure.colorbar(filled, ax=ax, label=label)
     return ax
 

@@ -101,6 +101,9 @@ class FieldSurrogate(FieldModel):
         """Return the standard deviation of the predicted fields, (runs, cells)."""
         return self._krige(X)[1]
 
+    def _arrays(self, X: ArrayLike) -> dict[str, Array]:
+        return dict(zip(("Cp", "Cp_sigma"), self._krige(X), strict=True))
+
     def _parameters(self, z: Array, fields: Array, sigma: Array) -> tuple[Array, float]:
         """Fit the lengths and the share to a sample of cells, drawn where the field changes."""
         from scipy.optimize import minimize

@@ -113,9 +113,7 @@ class EmbeddedRidge(FieldModel):
         """Return the gradient of the load H'field at designs, (runs, d); H is (nodes,)."""
         z, h, state = self.box.scale(X), samples.table(H, "H"), self.state
         if h.shape != (len(state["kept"]), 1):
-            raise InputError(
-                f"H has shape {h.shape}; give one load's {len(state['kept'])} weights."
-            )
+            raise InputError(f"H needs {len(state['kept'])} weights, of one load, not {h.shape}.")
         # A dropped node hands its weight to the neighbours that recover it.
         np.add.at(h[:, 0], state["neighbours"], h[~state["kept"]] * state["weights"])
         weighted, total = h[state["kept"]] * state["coefficients"], np.zeros_like(z)

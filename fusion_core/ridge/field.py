@@ -4,6 +4,7 @@ import os
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 from zipfile import BadZipFile
 
@@ -54,16 +55,33 @@ class FieldModel(samples.Estimator, ABC):
 
     @property
     def input_names(self) -> list[str]:
-        return list(self.names or (f"x{i + 1}" for i in range(len(self.box.lower))))
+        numbered = (f"x{i + 1}" for i in range(len(self.box.lower)))
+        return list(map(str, numbered if self.names is None else self.names))
+
+    def to_surface(self, design: ArrayLike) -> Surface:
+        """Return the model's surface with `Cp` at one design, and `Cp_sigma` if it has one."""
+        if self.surface is None:
+            raise InputError("The surrogate has no surface; fit it with surface=... to show it.")
+        if len(self.box.scale(design)) != 1:
+            raise InputError("A surface shows one design; give one value for each input.")
+        arrays = {name: field[0] for name, field in self._arrays(design).items()}
+        if len(arrays["Cp"]) == len(self.surface):
+            return self.surface.with_cell_data(arrays)
+        return replace(self.surface, point_data=arrays, cell_data={})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to exactly `path`, as a NumPy archive of plain arrays."""
         arrays: dict[str, Any] = {"format": FORMAT, "version": VERSION, "kind": type(self).__name__}
-        arrays.update(lower=self.box.lower, upper=self.box.upper, names=self.input_names)
+        arrays.update(
+            lower=self.box.lower, upper=self.box.upper, names=self.input_names, **self.state
+        )
         if self.surface is not None:
             arrays.update({name: getattr(self.surface, name) for name in SURFACE})
         with replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez_compressed(file, **arrays, **self.state)
+            np.savez_compressed(file, **arrays)
+
+    def _arrays(self, X: ArrayLike) -> dict[str, Array]:
+        return {"Cp": self.predict(X)}
 
     def _check_labels(self, inputs: int, nodes: int) -> None:
         names, surface = self.names, self.surface

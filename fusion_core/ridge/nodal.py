@@ -16,7 +16,7 @@ from fusion_core.arrays import Array, Indices
 
 KNOTS = np.linspace(-2.3, 2.3, 12)[:, None]  # in standard deviations of the coordinate
 WIDTH = 0.4
-STEPS = 4
+STEPS = {1: 4, 2: 7, 3: 5}  # of Gauss-Newton, in each number of dimensions
 # Cross-validation by formula misses what a search gains by luck, so each unknown counts extra.
 CHARGE = 1.3
 
@@ -87,7 +87,8 @@ def widen(z: Array, y: Array, fit: Fit, rank: int, usual: Array) -> Fit:
             directions=np.pad(best.directions, ((0, 0), (0, 1), (0, 0))),
             coefficients=np.pad(best.coefficients, ((0, 0), (0, more))),
         )
-        best = _better(padded, fit)
+        # A direction must earn its place, and not merely polish a fit that is all but exact.
+        best = _better(padded, fit, margin=0.2 * best.score + 1e-5 * len(z))
     return best
 
 
@@ -104,10 +105,10 @@ def _most_curved(z: Array, y: Array, metric: Array) -> Array:
 def _refine(z: Array, y: Array, w: Array, usual: Array) -> Fit:
     """Improve the directions by Gauss-Newton, one at a time, refitting the profile in between."""
     (nodes, rank, inputs), runs = w.shape, len(z)
-    precision, families = np.linalg.inv(usual), _families(rank)
+    precision, families, steps = np.linalg.inv(usual), _families(rank), STEPS[rank]
     penalty, turned = np.full((nodes, len(families)), 0.1), np.full(nodes, rank * inputs / 2)
     best = None
-    for step in range(STEPS + 1):
+    for step in range(steps + 1):
         w = np.where(w.any(axis=2, keepdims=True), w, 1.0)
         w = w / (w @ z.T).std(axis=2, keepdims=True)
         terms = basis(w @ z.T)
@@ -124,7 +125,7 @@ def _refine(z: Array, y: Array, w: Array, usual: Array) -> Fit:
         fit = Fit(w, c, residual, squares / np.maximum(1 - CHARGE * unknowns / runs, 0.02) ** 2)
         # The first score rests on a guess of how many unknowns the directions take.
         best = fit if best is None or step == 1 else _better(best, fit)
-        if step == STEPS:
+        if step == steps:
             break
 
         w, slope, turned = w.copy(), slopes(terms, c, rank), np.zeros(nodes)
@@ -158,8 +159,8 @@ def _families(rank: int) -> Array:
     return np.equal.outer(family, family).astype(float)
 
 
-def _better(a: Fit, b: Fit) -> Fit:
-    wins = b.score < a.score
+def _better(a: Fit, b: Fit, margin: float | Array = 0.0) -> Fit:
+    wins = b.score + margin < a.score
     return Fit(*(np.where(wins, new.T, old.T).T for old, new in zip(a, b, strict=True)))
 
 

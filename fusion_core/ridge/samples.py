@@ -14,7 +14,7 @@ Bounds = tuple[ArrayLike, ArrayLike]
 def finite(values: ArrayLike, name: str) -> Array:
     """Return a copy of `values` as floats, refusing anything that is not a finite number."""
     try:
-        array = np.atleast_1d(np.ma.filled(np.ma.array(values, dtype=float, copy=True), np.nan))
+        array: Array = np.ma.filled(np.ma.array(values, dtype=float, copy=True, ndmin=1), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a rectangular array of numbers.") from error
     bad = np.argwhere(~np.isfinite(array))

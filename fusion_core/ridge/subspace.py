@@ -50,7 +50,7 @@ def subspace_angle(a: ArrayLike, b: ArrayLike) -> float:
     if len(small) != len(large):
         raise InputError(f"The bases have {len(small)} and {len(large)} rows; use one per input.")
     small, large = orthonormal(small), orthonormal(large)
-    sine = np.linalg.norm(small - large @ (large.T @ small), 2)
+    sine = float(np.linalg.norm(small - large @ (large.T @ small), 2))
     return float(np.degrees(np.arcsin(min(sine, 1.0))))
 
 

@@ -17,11 +17,14 @@ from fusion_core.surface.mesh import Surface
 SAME_SKIN = 0.5
 # In chords: how far apart a unit difference of normals sets two points.
 NORMAL_WEIGHT = 0.1
+# In chords: how far a search looks past the other skin.
+REACH = 0.5
+HEADINGS = np.vstack([np.eye(3), -np.eye(3)])
 
 
 def build_tree(points: Array) -> KDTree:
     """A KD-tree with the settings that are fastest on surfaces."""
-    return KDTree(points, leafsize=24, balanced_tree=False, compact_nodes=False)
+    return KDTree(points, leafsize=32, balanced_tree=False)
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -57,11 +60,25 @@ class Skin:
         # Three coordinates are much faster than six, and are right for all but a few points.
         distance, found = self.tree.query(other.points, workers=-1)
         doubt = np.flatnonzero(dot(self.normals.take(found, axis=0), other.normals) < SAME_SKIN)
-        if len(doubt):
-            again = self.lifted_tree.query(other[doubt].lifted, workers=-1)[1]
-            opposed = dot(self.normals[again], other.normals[doubt]) < 0
-            gap = lengths(self.points[again] - other.points[doubt])
-            found[doubt], distance[doubt] = again, np.where(opposed, np.inf, gap)
+        if not len(doubt):
+            return found, distance
+        asking = other[doubt]
+        # Further off than this in six coordinates, the other skin may be the nearer again.
+        limit = np.sqrt(2) * NORMAL_WEIGHT * self.chord
+        apart, again = self.lifted_tree.query(asking.lifted, distance_upper_bound=limit, workers=-1)
+        again = np.where(np.isfinite(apart), again, found[doubt])
+        lost = np.flatnonzero(dot(self.normals[again], asking.normals) < 0)
+        # Those within a wide gap search only the points that face roughly their way.
+        heading = np.argmax(asking.normals[lost] @ HEADINGS.T, axis=1)
+        for k in np.unique(heading):
+            rows, alike = lost[heading == k], np.flatnonzero(self.normals @ HEADINGS[k] > 0.3)
+            apart, near = build_tree(self.points.take(alike, axis=0)).query(
+                asking.points[rows], distance_upper_bound=REACH * self.chord, workers=-1
+            )
+            again[rows[np.isfinite(apart)]] = alike[near[np.isfinite(apart)]]
+        opposed = dot(self.normals[again], asking.normals) < 0
+        found[doubt] = again
+        distance[doubt] = np.where(opposed, np.inf, lengths(self.points[again] - asking.points))
         return found, distance
 
     def interpolation(self, other: Skin, *, section: bool = False) -> csr_matrix:

@@ -56,42 +56,67 @@ def orient_paint(paint: Surface, cp: Array, sigma: Array, cfd: Surface, skin: Sk
         normals = cfd.normals[locate(cfd, skin, paint.centroids)[0]]
         areas = paint.radii**cfd.dimension / 2
     else:
-        piece = paint.winding[1]
-        voters = np.union1d(
-            np.arange(0, len(paint), len(paint) // 4000 + 1), np.unique(piece, return_index=True)[1]
-        )
-        near = skin.tree.query(paint.centroids[voters], workers=-1)[1]
-        votes = np.bincount(piece[voters], dot(paint.normals[voters], skin.normals[near]))
-        normals, areas = paint.normals * np.where(votes < 0, -1.0, 1.0)[piece, None], paint.areas
+        normals, areas = paint.normals * _facing(paint, skin)[:, None], paint.areas
     placed = Skin(paint.centroids, normals, skin.chord)
     return Paint(placed, areas, paint.radii, np.where(areas > 0, cp, np.nan), sigma)
 
 
+def _facing(paint: Surface, skin: Skin) -> Array:
+    """-1 on each cell of a piece that faces against the CFD, and 1 elsewhere."""
+    piece = paint.winding[1]
+    voters = np.union1d(
+        np.arange(0, len(paint), len(paint) // 4000 + 1), np.unique(piece, return_index=True)[1]
+    )
+    # Paint that wraps the model knows its outside, and on a bent wing it would lose the vote.
+    main = np.argmax(np.bincount(piece, paint.areas))
+    areas = paint.areas * (piece == main)
+    if np.linalg.norm(areas @ paint.normals) < 0.5 * areas.sum():
+        voters = voters[piece[voters] != main]
+    if not len(voters):
+        return np.ones(len(paint))
+    near = skin.tree.query(paint.centroids[voters], workers=-1)[1]
+    agreement = dot(paint.normals[voters], skin.normals[near])
+    return np.where(np.bincount(piece[voters], agreement, piece.max() + 1) < 0, -1.0, 1.0)[piece]
+
+
 def map_paint(paint: Paint, areas: Array, skin: Skin) -> Mapped:
     """Take the nearest paint on the same skin, or its mean by area where it is the finer."""
-    valid = np.flatnonzero(~np.isnan(paint.cp))
     under, distance = paint.skin.nearest(skin)
-    covered = distance < 1.5 * paint.radii[under] + 0.01 * skin.chord
+    covered = distance < (1.5 * paint.radii + 0.01 * skin.chord)[under]
     cp = np.where(covered, paint.cp[under], np.nan)
 
-    coarse = areas > 1.5 * paint.areas[under]
-    if coarse.any():
-        sources = paint.skin[valid]
-        cell, apart = skin.nearest(sources)
-        height = abs(dot(sources.points - skin.points[cell], skin.normals[cell]))
-        # Paint on a part that the CFD leaves out must not pile onto the CFD's nearest cell.
-        close = (height < OFF_SURFACE * skin.chord) & (apart < PAINT_REACH * skin.chord)
-        weights = paint.areas[valid] * close
-        total = np.bincount(cell, weights, len(areas))
-        seen = coarse & (total > 0.25 * areas)
-        cp[seen] = np.bincount(cell, weights * paint.cp[valid], len(areas))[seen] / total[seen]
+    ratio = areas / (paint.areas + 1e-300)[under]
+    if (ratio > 1.5).any():
+        source, cell = _owners(paint, skin, under, covered, ratio)
+        total = np.bincount(cell, paint.areas[source], len(areas))
+        # Far more paint than the cell has area comes from a part that the CFD leaves out.
+        seen = np.flatnonzero((ratio > 1.5) & (total > 0.25 * areas) & (total < 2.5 * areas))
+        sums = np.bincount(cell, (paint.areas * paint.cp)[source], len(areas))
+        cp[seen] = sums[seen] / total[seen]
 
-    gap = np.isnan(cp)
-    if gap.any():
-        near, distance = paint.skin[valid].nearest(skin[gap])
-        reached = np.isfinite(distance) & (covered[gap] | (distance < PAINT_REACH * skin.chord))
-        cp[gap] = np.where(reached, paint.cp[valid[near]], np.nan)
+    gap, valid = np.isnan(cp), np.flatnonzero(~np.isnan(paint.cp))
+    empty = np.flatnonzero(gap & (covered | (distance < PAINT_REACH * skin.chord)))
+    if len(empty) and len(valid):
+        near, distance = paint.skin[valid].nearest(skin[empty])
+        reached = np.isfinite(distance) & (covered[empty] | (distance < PAINT_REACH * skin.chord))
+        cp[empty] = np.where(reached, paint.cp[valid[near]], np.nan)
     return Mapped(cp, gap)
+
+
+def _owners(
+    paint: Paint, skin: Skin, under: Indices, covered: Mask, ratio: Array
+) -> tuple[Indices, Indices]:
+    """Valid paint cells that are finer than the CFD, and the CFD cell in which each lies."""
+    valid = ~np.isnan(paint.cp)
+    hits = np.bincount(under[covered], minlength=len(valid))
+    # Paint under one cell's centroid is that cell's, so only the rest needs a search.
+    direct = np.flatnonzero(covered & (valid & (hits == 1))[under])
+    rest, large = np.flatnonzero(valid & (hits == 0)), np.flatnonzero(ratio > 0.7)
+    sources, targets = paint.skin[rest], skin[large]
+    cell, apart = targets.nearest(sources)
+    height = abs(dot(sources.points - targets.points[cell], targets.normals[cell]))
+    close = (height < OFF_SURFACE * skin.chord) & (apart < PAINT_REACH * skin.chord)
+    return np.r_[under[direct], rest[close]], np.r_[direct, large[cell[close]]]
 
 
 def place_taps(taps: Taps, cfd: Surface, skin: Skin) -> tuple[PlacedTaps, Mask]:

@@ -1,0 +1,1 @@
+"""Scripts that print timings and errors: `python -m tests.benchmarks.NAME`."""

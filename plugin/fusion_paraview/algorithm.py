@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partialmethod
 from typing import Any, ClassVar
 
 from paraview.util.vtkAlgorithm import VTKPythonAlgorithmBase, smhint, smproperty, smproxy
@@ -86,7 +87,10 @@ def proxy(label: str, *hints: str) -> Callable[[type[Algorithm]], Any]:
 
     def decorate(cls: type[Algorithm]) -> Any:
         parts = [documentation(" ".join((cls.__doc__ or "").split()))]
-        parts += [entry.xml(port) for port, entry in enumerate(cls.inputs)]
+        for port, given in enumerate(cls.inputs):
+            # ParaView sends nothing else when an input is taken away.
+            setattr(cls, f"Clear{given.name}", partialmethod(cls.RemoveAllInputConnections, port))
+            parts.append(given.xml(port))
         parts += [tag("OutputPort", name=name, index=k) for k, name in enumerate(cls.outputs)]
         for entry in cls.properties():
             _add_setters(cls, entry)

@@ -141,5 +141,6 @@ class Input:
             documentation(self.help),
             name=self.name,
             command="SetInputConnection",
+            clean_command=f"Clear{self.name}",
             port_index=port,
         )

@@ -9,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from fusion_core.arrays import Array
 from fusion_core.errors import InputError
+from fusion_core.inference.pod import ENERGY
 from fusion_core.surface.loads import Frame
 
 METHODS = ("calibrated", "paper")
 SNAPSHOT_METHODS = ("hybrid", "cpod", "gappy")
+BASIS = ("energy", "area_weighted")
 PAPER_ONLY = ("theta", "hierarchical", "cfd_variance", "measured_variance", "coarse_cells")
 
 
@@ -73,8 +76,38 @@ class Options:
             raise InputError(f"The method is {' or '.join(METHODS)}, not {self.method!r}.")
 
 
-def split_settings(settings: Mapping[str, Any]) -> tuple[Frame, Options]:
+@dataclass(frozen=True, kw_only=True)
+class SnapshotOptions(Options):
+    """The settings of `fuse_with_snapshots`: those of `fuse`, and how to make the basis."""
+
+    method: str = "hybrid"
+    energy: float = ENERGY
+    area_weighted: bool = False
+
+    def check_method(self) -> None:
+        if self.method not in SNAPSHOT_METHODS:
+            names = ", ".join(SNAPSHOT_METHODS)
+            raise InputError(f"With snapshots the method is one of {names}, not {self.method!r}.")
+        if not 0 < self.energy <= 1:
+            raise InputError(f"The energy is a share above 0 and at most 1, not {self.energy}.")
+
+    def basis(self, areas: Array) -> dict[str, Any]:
+        """The keywords of `pod`."""
+        return {"energy": self.energy, "weights": areas if self.area_weighted else None}
+
+
+def without_basis(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that say how to read a case, whatever is then done with snapshots."""
+    return {key: value for key, value in settings.items() if key not in ("method", *BASIS)}
+
+
+def split_settings(
+    settings: Mapping[str, Any], *, snapshots: bool = False
+) -> tuple[Frame, Options]:
     """Sort keywords into the reference values and the rest."""
     names = {entry.name for entry in fields(Frame)}
     frame = Frame(**{key: value for key, value in settings.items() if key in names})
-    return frame, Options(**{key: value for key, value in settings.items() if key not in names})
+    rest = {key: value for key, value in settings.items() if key not in names}
+    if not snapshots and (misplaced := rest.keys() & BASIS):
+        raise InputError(f"{min(misplaced)} belongs to the methods {', '.join(SNAPSHOT_METHODS)}.")
+    return frame, (SnapshotOptions if snapshots else Options)(**rest)

@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from fusion_core.cli import fuse
+from fusion_core.cli import campaign, fuse
 from fusion_core.errors import FusionWarning, InputError
 from fusion_core.version import __version__
 
@@ -17,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     fuse.add_to(commands)
+    campaign.add_to(commands)
     arguments = vars(parser.parse_args(argv))
     try:
         with warnings.catch_warnings():

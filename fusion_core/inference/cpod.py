@@ -93,7 +93,7 @@ def cpod(
     first = checked(guess, "guess", len(basis.modes))
     H, z = as_loads(H, z, len(first))
     reach, start = load_reach(basis.modes, H), basis.project(first[:, None])[:, 0]
-    outside = basis.weights @ (first - basis.modes @ start) ** 2
+    outside = float(basis.weights @ (first - basis.modes @ start) ** 2)
     path, costs, ranks = _iterate(basis, reach, z, start, outside, energy, window, tolerance)
     converged = bool(np.std(costs[-window:]) <= tolerance)
     return Cpod(basis.modes @ path[-1], costs, path @ reach.T, ranks, converged)

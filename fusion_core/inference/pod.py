@@ -71,7 +71,8 @@ def pod(snapshots: Array, *, weights: ArrayLike | None = None, energy: float = E
     """Decompose (n, q) snapshots. With cell areas as `weights`, the mesh no longer matters."""
     if not 0 < energy <= 1:
         raise InputError(f"The energy is a share above 0 and at most 1, not {energy}.")
-    inner, scaled = np.ones(len(snapshots)), snapshots
+    inner: Array = np.ones(len(snapshots))
+    scaled = snapshots
     if weights is not None:
         inner = checked(weights, "weights", len(snapshots))
         if inner.min() < 0:

@@ -1,0 +1,110 @@
+"""A campaign's folder: a surface and a report for each run, a collection, and a loads table."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from fusion_core import io
+from fusion_core.campaign.plan import fingerprint
+from fusion_core.campaign.table import CONDITIONS, Run
+from fusion_core.errors import InputError
+from fusion_core.io.atomic import replacing
+from fusion_core.result import Fusion
+from fusion_core.surface.loads import LOADS
+
+LOAD_COLUMNS = ("cfd", "measurement", "map", "measured", "misfit_sigmas")
+UNFINISHED = re.compile(r"\.+(.+?)(\.[0-9a-f]{8})+\.(vtp|json)")  # what a killed writer leaves
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The status is "fused", "up to date", "CFD only", "failed" or "not run"."""
+
+    run: Run
+    status: str
+    message: str = ""
+    surface: Path | None = None
+    report: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: Path
+
+    def files(self, run: Run) -> tuple[Path, Path]:
+        return self.path / f"{run.stem}.vtp", self.path / f"{run.stem}.json"
+
+    def open(self, runs: Sequence[Run], inputs: Iterable[Path]) -> None:
+        """Make the folder, unless writing in it would replace an input."""
+        outputs = [self.path / "campaign.pvd", self.path / "loads.csv"]
+        outputs += [path for run in runs for path in self.files(run)]
+        taken = {str(path.resolve()).lower() for path in inputs}
+        for path in outputs:
+            if str(path.resolve()).lower() in taken:
+                raise InputError(f"{path} is an input, so choose another folder for the output.")
+        (self.path / ".done").mkdir(parents=True, exist_ok=True)
+        stems = {run.stem for run in runs}
+        for path in self.path.iterdir():
+            if (match := UNFINISHED.fullmatch(path.name)) and match[1] in stems:
+                path.unlink()
+
+    def save(self, run: Run, result: Fusion, key: str) -> None:
+        """Write a run, and last of all a seal that ties its files to its inputs."""
+        surface, report = self.files(run)
+        result.save(surface, report=report)
+        with replacing(self._seal(run)) as seal:
+            seal.write_text(fingerprint(key, surface, report))
+
+    def is_current(self, run: Run, key: str) -> bool:
+        try:
+            return self._seal(run).read_bytes() == fingerprint(key, *self.files(run)).encode()
+        except (InputError, OSError):
+            return False
+
+    def outcome(self, run: Run, status: str) -> Outcome:
+        surface, file = self.files(run)
+        report = json.loads(file.read_text(encoding="utf-8"))
+        return Outcome(run, status, " ".join(report["warnings"]), surface, report)
+
+    def _seal(self, run: Run) -> Path:
+        return self.path / ".done" / run.stem
+
+    def summarise(self, outcomes: Sequence[Outcome]) -> None:
+        """Write the collection and the loads table. A step's time is its row's number."""
+        root = ElementTree.Element("VTKFile", type="Collection", version="0.1")
+        steps = ElementTree.SubElement(root, "Collection")
+        for step, outcome in enumerate(outcomes, 1):
+            if outcome.surface:
+                name = "".join(filter(str.isprintable, outcome.run.name))
+                entry = {"timestep": str(step), "file": outcome.surface.name, "run": name}
+                ElementTree.SubElement(steps, "DataSet", entry)
+        ElementTree.indent(root)
+        with replacing(self.path / "campaign.pvd") as temporary:
+            ElementTree.ElementTree(root).write(temporary, "utf-8", xml_declaration=True)
+        io.write_table(self.path / "loads.csv", _loads(outcomes))
+
+
+def _loads(outcomes: Sequence[Outcome]) -> dict[str, list[Any]]:
+    loads: list[dict[str, Any]] = [one.report["loads"] if one.report else {} for one in outcomes]
+    numbers = {
+        **{key: [one.run.condition.get(key) for one in outcomes] for key in CONDITIONS},
+        **{
+            f"{load}_{key}": [row.get(load, {}).get(key) for row in loads]
+            for load in LOADS
+            for key in LOAD_COLUMNS
+        },
+    }
+    return {
+        "step": list(range(1, len(outcomes) + 1)),
+        "name": [one.run.name for one in outcomes],
+        "status": ["fused" if one.surface else one.status for one in outcomes],
+        **{key: cells for key, cells in numbers.items() if any(c is not None for c in cells)},
+        "file": [one.surface.name if one.surface else "" for one in outcomes],
+        "message": [one.message for one in outcomes],
+    }

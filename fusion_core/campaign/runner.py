@@ -1,0 +1,95 @@
+"""run_campaign(): fuse every row of a table that is not already up to date."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fusion_core.campaign.outputs import Folder, Outcome
+from fusion_core.campaign.plan import Job, fingerprint, plan
+from fusion_core.campaign.pool import on_executor, on_processes
+from fusion_core.campaign.table import CONDITIONS, read_runs
+from fusion_core.campaign.work import work
+from fusion_core.errors import InputError
+from fusion_core.fusion import File
+from fusion_core.inference.balance import Loads, _pairs
+from fusion_core.options import SNAPSHOT_METHODS, split_settings
+
+
+def run_campaign(
+    table: File,
+    output: File,
+    *,
+    offset: Loads | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int, Outcome], None] = lambda done, total, outcome: None,
+    **settings: Any,
+) -> list[Outcome]:
+    """Fuse each row into the folder `output`, and return what became of each, in order.
+
+    The settings are those of `fuse` or `fuse_with_snapshots`, for all rows. Without an `executor`,
+    the runs go to `workers` new processes, so a script needs `if __name__ == "__main__":`.
+    """
+    if workers is not None and (workers < 1 or executor is not None):
+        raise InputError("Give either an executor or a number of workers, at least 1.")
+    settings = _checked(settings, offset)
+    runs, folder = read_runs(Path(table)), Folder(Path(output).resolve())
+    planned, library = plan(runs, settings)
+    shared = library if settings.get("method") in SNAPSHOT_METHODS else None
+    jobs = {row: job for row, job in enumerate(planned) if isinstance(job, Job)}
+    if not jobs and not any(run.fault for run in planned if not isinstance(run, Job)):
+        raise InputError(f"No row of {table} has paint, taps or a load to fuse with its CFD.")
+    inputs = [Path(table), *(path for run in runs for path in run.files.values())]
+    inputs += [value for value in settings.values() if isinstance(value, Path)]
+    folder.open([job.run for job in jobs.values()], inputs)
+
+    outcomes, tasks = [], {}
+    for row, job in enumerate(planned):
+        if not isinstance(job, Job):
+            outcomes.append(Outcome(job, "failed" if job.fault else "CFD only", job.fault))
+            continue
+        key = fingerprint(job, settings, shared and shared.key)
+        if folder.is_current(job.run, key):
+            outcomes.append(folder.outcome(job.run, "up to date"))
+        else:
+            outcomes.append(Outcome(job.run, "not run"))
+            tasks[row] = partial(work, job, shared, settings, folder, key)
+    settled = [outcome for row, outcome in enumerate(outcomes) if row not in tasks]
+    finished = on_executor(executor, tasks) if executor else on_processes(workers, tasks)
+    # Written first as well, so that a killed campaign never lists a result that is out of date.
+    folder.summarise(outcomes)
+    try:
+        for done, outcome in enumerate(settled, 1):
+            progress(done, len(runs), outcome)
+        for done, (row, error) in enumerate(finished, len(settled) + 1):
+            outcomes[row] = (
+                Outcome(runs[row], "failed", _explain(error))
+                if error
+                else folder.outcome(runs[row], "fused")
+            )
+            progress(done, len(runs), outcomes[row])
+    finally:
+        finished.close()
+        folder.summarise(outcomes)
+    return outcomes
+
+
+def _checked(settings: dict[str, Any], offset: Loads | None) -> dict[str, Any]:
+    """Refuse once what would fail in every run, and put the shared offsets among the settings."""
+    for name in settings.keys() & {*CONDITIONS, "cfd", "psp", "taps", "load"}:
+        raise InputError(f"In a campaign, {name} comes from the table.")
+    split_settings(settings | {"alpha": 0.0}, snapshots=settings.get("method") in SNAPSHOT_METHODS)
+    if isinstance(settings.get("markers"), str | os.PathLike):
+        settings = settings | {"markers": Path(settings["markers"]).resolve()}
+    return settings | {"offset": _pairs(offset, 0.0)}
+
+
+def _explain(error: BaseException) -> str:
+    if isinstance(error, BrokenExecutor):
+        return "Its process died: it may have run out of memory, or a file may be damaged."
+    return str(error) if isinstance(error, InputError | OSError) else repr(error)

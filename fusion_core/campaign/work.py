@@ -1,0 +1,132 @@
+"""What a worker does: read one job's files, reusing the meshes it has seen, and fuse."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fusion_core import io
+from fusion_core.arrays import Array
+from fusion_core.campaign.outputs import Folder
+from fusion_core.campaign.plan import Job, Library, Solution
+from fusion_core.case import Case
+from fusion_core.errors import InputError
+from fusion_core.fusion import fuse, read_case
+from fusion_core.options import without_basis
+from fusion_core.snapshots import fuse_with_snapshots, onto
+from fusion_core.surface.mesh import Surface
+from fusion_core.surface.pressure import read_cp
+
+# Round a section, fewer taps than this draw a polygon and not a pressure distribution.
+SNAPSHOT_TAPS = 40
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    mesh: Surface
+    cp: Array
+    measurements: tuple[str, ...] = ()  # the digests of the files that it was made from
+
+
+# Each process remembers its last few meshes, and the snapshots of its last campaign.
+_meshes: deque[Surface] = deque(maxlen=4)
+_snapshots: dict[str, list[Snapshot]] = {}
+
+
+def work(
+    job: Job, library: Library | None, settings: dict[str, Any], folder: Folder, key: str
+) -> None:
+    """Fuse one run and write its files."""
+    run, inputs = job.run, _inputs(job, settings)
+    loads, shared = run.loads(), inputs.pop("offset")
+    offsets = {name: shared[name] for name in loads if name in shared} | run.loads("_offset", 0.0)
+    if library is None:
+        result = fuse(load=loads, offset=offsets, **inputs)
+    else:
+        # CPOD, as in the paper, learns from the run's own measurement too. For the others that
+        # would count the same readings twice.
+        own = set(job.measurements if settings["method"] != "cpod" else ())
+        columns = [
+            onto(inputs["cfd"], one.mesh, one.cp, settings["chord"])
+            for one in snapshots(library, settings)
+            if own.isdisjoint(one.measurements)
+        ]
+        result = fuse_with_snapshots(np.array(columns).T, load=loads, offset=offsets, **inputs)
+    sources = [{"file": str(solution.path), "weight": weight} for solution, weight in job.cfd]
+    result.report["run"] = {"name": run.name, **run.condition, "cfd": sources}
+    folder.save(run, result, key)
+
+
+def read(path: Path, zones: Sequence[str] | None) -> Surface:
+    """Read a surface. If its mesh was seen before, its areas, normals and winding are reused."""
+    surface = io.read_surface(path, zones=zones)
+    for mesh in tuple(_meshes):
+        if all(
+            np.array_equal(getattr(mesh, part), getattr(surface, part))
+            for part in ("offsets", "connectivity", "points")
+        ):
+            same = mesh.with_cell_data(surface.cell_data)
+            object.__setattr__(same, "point_data", surface.point_data)
+            return same
+    _ = surface.normals, surface.radii
+    _meshes.append(surface)
+    return surface
+
+
+def snapshots(library: Library, settings: dict[str, Any]) -> list[Snapshot]:
+    """Every solution, and every measurement that resolves its field. A bad run gives none."""
+    if (found := _snapshots.get(library.key)) is not None:
+        return found
+    found = []
+    for solution in library.solutions:
+        with suppress(InputError):
+            found.append(_solution(solution, settings))
+    for job in library.jobs:
+        if job.run.paints or (found and found[0].mesh.dimension == 1):
+            with suppress(InputError):
+                inputs = _inputs(job, without_basis(settings))
+                del inputs["offset"]
+                case = read_case(**inputs)[0]
+                if _resolved(case):
+                    found.append(Snapshot(case.surface, case.measured.cp, job.measurements))
+    _snapshots.clear()
+    _snapshots[library.key] = found
+    return found
+
+
+def _resolved(case: Case) -> bool:
+    taps = 0 if case.taps is None else len(case.taps.cells)
+    return bool(case.paints) or (case.surface.dimension == 1 and taps >= SNAPSHOT_TAPS)
+
+
+def _solution(solution: Solution, settings: dict[str, Any]) -> Snapshot:
+    surface = read(solution.path, settings.get("cfd_zones"))
+    what = f"CFD {solution.path.name}"
+    cp = read_cp(surface, settings.get("cfd_array"), what=what, freestream=solution.freestream)
+    if missing := np.isnan(cp[surface.areas > 0]).sum():
+        raise InputError(f"The {what} has no valid Cp on {missing:,} of its cells.")
+    return Snapshot(surface.with_cell_data({}), np.nan_to_num(cp))
+
+
+def _inputs(job: Job, settings: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `fuse`, with the CFD on the mesh of the solution that weighs most."""
+    run = job.run
+    parts = [(_solution(solution, settings), weight) for solution, weight in job.cfd]
+    mesh = parts[0][0].mesh
+    cp = sum(weight * onto(mesh, one.mesh, one.cp, settings["chord"]) for one, weight in parts)
+    return settings | {
+        "cfd": mesh.with_cell_data({"Cp": np.asarray(cp)}),
+        "cfd_array": None,
+        "cfd_freestream": None,
+        "psp": [read(path, settings.get("psp_zones")) for path in run.paints],
+        "psp_freestream": run.freestream("psp") or settings.get("psp_freestream"),
+        "taps": run.files.get("taps"),
+        "alpha": run.condition["alpha"],
+        "beta": run.condition["beta"],
+    }

@@ -1,0 +1,72 @@
+"""`fusion-core campaign`: every condition of a table."""
+
+import argparse
+import sys
+import warnings
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from fusion_core.campaign import Outcome, run_campaign
+from fusion_core.cli.settings import add_options, add_reference
+from fusion_core.errors import FusionWarning, InputError
+from fusion_core.options import METHODS, SNAPSHOT_METHODS
+
+
+def add_to(commands: Any) -> None:
+    parser = commands.add_parser(
+        "campaign", help="fuse every row of a table", argument_default=argparse.SUPPRESS
+    )
+    parser.set_defaults(run=run)
+    add = parser.add_argument
+    add(
+        "table", help="a row for each condition: name, mach, alpha, cfd, psp, taps, CL, CL_sigma..."
+    )
+    add("-o", "--output", metavar="FOLDER", help="default: the table's name with -fused, beside it")
+    add("--method", choices=(*METHODS, *SNAPSHOT_METHODS), help="default calibrated")
+    add(
+        "--offset",
+        action="append",
+        metavar="NAME=VALUE:SIGMA",
+        help="load that the pressure does not carry, for the rows that give no offset of their own",
+    )
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--workers", type=int, metavar="N", help="local processes; default one for each core")
+    where("--dask", metavar="ADDRESS", help="a Dask scheduler whose workers see the same files")
+    add_reference(parser)
+    add_options(parser)
+    add = parser.add_argument_group("the basis of hybrid, cpod and gappy").add_argument
+    add("--energy", type=float, help="share of the summed singular values kept; default 0.99")
+    add("--area-weighted", action="store_true", help="weight each cell by its area")
+
+
+def run(table: str, output: str | None = None, dask: str | None = None, **settings: Any) -> int:
+    folder = Path(output or Path(table).parent / f"{Path(table).stem}-fused")
+    with ExitStack() as stack:
+        warnings.simplefilter("default", FusionWarning)
+        warnings.showwarning = lambda message, *_: _say(f"fusion-core: warning: {message}")
+        if dask:
+            settings["executor"] = stack.enter_context(_client(dask)).get_executor(pure=False)
+        outcomes = run_campaign(table, folder, progress=_progress, **settings)
+    counts = Counter(outcome.status for outcome in outcomes)
+    print(", ".join(f"{count} {status}" for status, count in counts.items()))
+    print(f"Surfaces: {folder / 'campaign.pvd'}\nLoads: {folder / 'loads.csv'}")
+    return int("failed" in counts)
+
+
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--dask needs Dask: install fusion-core[dask].") from None
+    return Client(address)
+
+
+def _progress(done: int, total: int, outcome: Outcome) -> None:
+    line = f"[{done}/{total}] {outcome.run.name}: {outcome.status}"
+    _say(f"{line}. {outcome.message}" if outcome.message else line)
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

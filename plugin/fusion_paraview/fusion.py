@@ -6,8 +6,15 @@ from typing import Any
 from fusion_core import Fusion, Prepared, io, prepare
 from fusion_core.inference.balance import make_balance
 from fusion_core.report import loads_table
-from fusion_paraview import data, settings
+from fusion_paraview import data, polar, settings
+from fusion_paraview import properties as p
 from fusion_paraview.algorithm import Algorithm, proxy
+
+POLAR = p.file(
+    "polar",
+    "For inputs with time steps: a table with a row for each step, and columns such as alpha, "
+    "CL, CL_sigma, CM and CM_sigma. It takes the place of Alpha, Load and Offset.",
+)
 
 
 @proxy("Aero Data Fusion")
@@ -18,7 +25,7 @@ class AeroDataFusion(Algorithm):
     outputs = {"Surface": "vtkPolyData", "Loads": "vtkTable"}
     groups = {
         "Reference values": settings.REFERENCE,
-        "Balance": settings.BALANCE,
+        "Balance": [*settings.BALANCE, POLAR],
         "Arrays": [*settings.CFD_ARRAY, *settings.PSP_ARRAY, *settings.PSP_SIGMA],
         "Model": settings.MODEL,
         "Moving the paint to the CFD's frame": settings.ALIGNMENT,
@@ -28,8 +35,14 @@ class AeroDataFusion(Algorithm):
     _prepared: Prepared
     _prepared_from: object = None
 
+    def RequestUpdateExtent(self, request: Any, inInfo: Any, outInfo: Any) -> int:
+        if self.stored["polar"][0]:
+            polar.request_one_step(self)
+        return 1
+
     def compute(self, *inputs: Any, **options: Any) -> list[Any]:
         self.result = None
+        options = polar.at_this_step(self, options.pop("polar"), options)
         load, offset = options.pop("load"), options.pop("offset")
         options["parameters"] = options["parameters"] or {}
         make_balance(load, offset)  # a mistyped load should fail before the costly part

@@ -42,7 +42,11 @@ def colour_map(name: str, preset: str, low: float, high: float) -> Any:
 
 def show_fields(fusion: Any, views: list[Any]) -> None:
     cp = colour_map("Cp_MAP", "Viridis", *fusion.CellData["Cp_MAP"].GetRange())
-    sigma = colour_map("Cp_sigma", "Inferno", 0, fusion.CellData["Cp_sigma"].GetRange()[1])
+    # Sigma is many times larger at an edge than at a tap, so its scale is logarithmic.
+    largest = fusion.CellData["Cp_sigma"].GetRange()[1]
+    sigma = colour_map("Cp_sigma", "Inferno", largest / 50, largest)
+    sigma.MapControlPointsToLogSpace()
+    sigma.UseLogScale = 1
     for view, (name, title) in zip(views, FIELDS.items(), strict=True):
         display = pv.Show(fusion, view)
         display.ColorArrayName = ["CELLS", name]
@@ -58,6 +62,7 @@ def show_fields(fusion: Any, views: list[Any]) -> None:
         view.CameraFocalPoint, view.CameraViewUp = (0, 0, 0), (-1, 0, 0)
         view.CameraPosition = (0, 1, 0) if fusion.Up == "y" else (0, 0, 1)
         view.ResetCamera()
+        view.CameraParallelScale *= 0.95
     for view in views[1:]:
         pv.AddCameraLink(views[0], view, f"Fusion {view.GetGlobalIDAsString()}")
 
@@ -81,6 +86,7 @@ def show_cut(fusion: Any, eta: float, chart: Any) -> None:
 
 def lay_out(fusion: Any) -> Any:
     """Make the tab, and return its layout."""
+    pv.LoadPlugins(ns=vars(pv))  # loads nothing, but learns of those loaded in the dialog
     layout = pv.CreateLayout("Fusion")
     top = layout.SplitVertical(0, 0.56)
     views = row(layout, top, "RenderView", len(FIELDS))
@@ -90,6 +96,7 @@ def lay_out(fusion: Any) -> Any:
         show_cut(fusion, eta, chart)
     pv.SetActiveView(views[1])
     pv.SetActiveSource(fusion)
+    pv.RenderAllViews()
     return layout
 
 

@@ -41,6 +41,11 @@ class _Process:
     def mean(self, u: Array) -> Array:
         return self.correlation(u) @ self.weights
 
+    def left_out(self) -> float:
+        """The mean squared error at each run, given all the others."""
+        inverse = self.given.solve(np.eye(len(self.u)))
+        return float(np.mean((self.weights / np.diag(inverse)) ** 2))
+
     def variance(self, u: Array) -> Array:
         """The posterior variance of the profile itself, without the scatter about it."""
         return self.amplitude * self.given.update(np.zeros(1), np.ones(1), self.correlation(u))[1]
@@ -104,11 +109,7 @@ class GaussianRidge(Ridge):
         z, unit = box.scale(x), (y - self._level) / self._spread
         w, theta = _alternate(z[steering], unit[steering], start.directions)
         if self.dimension is None:
-            # A polynomial may take a second dimension to mend its shape, where a process needs one.
-            strength, axes = principal(_misfit(z[steering] @ w, unit[steering], theta)[1])
-            needed = strength > 1e-3 * strength[0]
-            if not needed.all():
-                w, theta = _alternate(z[steering], unit[steering], w @ axes[:, needed])
+            w, theta = _pruned(z[steering], unit[steering], w, theta)
         self.directions = w
 
         u = z @ self.directions
@@ -145,3 +146,14 @@ def _alternate(z: Array, y: Array, w: Array) -> tuple[Array, Array]:
             break
         previous, w = w, descend(z, w, partial(_misfit, y=y, theta=theta), 8)[0]
     return w, theta
+
+
+def _pruned(z: Array, y: Array, w: Array, theta: Array) -> tuple[Array, Array]:
+    """Drop the weak directions that a polynomial took to mend its shape, if the process can."""
+    strength, axes = principal(_misfit(z @ w, y, theta)[1])
+    needed = strength > 1e-3 * strength[0]
+    if needed.all():
+        return w, theta
+    fewer = _alternate(z, y, w @ axes[:, needed])
+    before, after = (_Process(z @ a, y, b).left_out() for a, b in ((w, theta), fewer))
+    return fewer if after < 1.5 * before + 1e-5 else (w, theta)

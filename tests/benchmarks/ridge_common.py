@@ -31,7 +31,7 @@ def equadratures():
         print("equadratures: skipped, since it is not installed")
         return None
     # It needs these three names, which numpy has dropped.
-    np.math, np.asmatrix, np.asscalar = math, np.asmatrix, lambda array: array.item()
+    vars(np).update(math=math, mat=np.asmatrix, asscalar=lambda array: array.item())
     from equadratures import Subspaces
 
     np.random.seed(0)  # noqa: NPY002 (it draws its starts from the global generator)

@@ -113,7 +113,7 @@
   async function start(root) {
     const canvas = root.querySelector("canvas");
     const gl = canvas.getContext("webgl", { preserveDrawingBuffer: true });
-    if (!gl) return canvas.replaceWith("The 3-D view needs a browser with WebGL.");
+    if (!gl) throw new Error("The 3-D view needs a browser with WebGL.");
     const points = new Float32Array(await unpack(root.dataset.points));
     const triangles = new Uint32Array(await unpack(root.dataset.triangles));
     const program = compile(gl);
@@ -160,11 +160,16 @@
     await show(root.querySelector("button[aria-pressed=true]"));
     steer(canvas, view, draw);
     new ResizeObserver(draw).observe(root);
-    root.dataset.state = "ready";
   }
 
   for (const root of document.querySelectorAll(".fc-viewer:not([data-state])")) {
     root.dataset.state = "loading";
-    start(root);
+    start(root).then(
+      () => (root.dataset.state = "ready"),
+      (error) => {
+        root.dataset.state = "failed";
+        root.textContent = error.message;
+      },
+    );
   }
 })();

@@ -37,7 +37,7 @@ def section(
     """Draw the CFD, the measurement and the MAP with its band, at `eta` of the half span.
 
     `cfd`, `measured` and `fused` are the curves' labels; None leaves one out, as it does the
-    band. Taps take the measured curve's place unless it has a label of its own. `truth` and the
+    band. Where there is no paint, the taps take the measured curve's place. `truth` and the
     labelled `others` have one value for each cell.
     """
     ax = ax or plt.subplots(layout="constrained")[1]
@@ -50,7 +50,7 @@ def section(
             ax.fill_between(x[side], low[on], high[on], label=label, **style.BAND)
     if cfd:
         ax.plot(x, result.cp_cfd[cells], label=cfd, **style.CFD)
-    if measured and (taps is None or measured != "measured") and not result.gap_filled.all():
+    if measured and np.count_nonzero(~result.gap_filled) > len(taps or ()):
         ax.plot(x, result.cp_measured[cells], label=measured, **style.MEASURED)
     if fused:
         ax.plot(x, result.cp_map[cells], label=fused, **style.MAP)
@@ -127,6 +127,8 @@ def overview(
     seen: dict[str, Any] = {"up": result.frame.up, "window": window}
     surfaces(result.surface, fields, axes=panels, **seen)
     scale = {"limits": (0, np.percentile(result.cp_sigma, 99.5)), "label": style.SIGMA}
-    surfaces(result.surface, {"sigma": result.cp_sigma}, cmap="magma", axes=[last], **seen | scale)
+    surfaces(
+        result.surface, {"sigma": result.cp_sigma}, cmap="cividis", axes=[last], **seen | scale
+    )
     span_cuts(result, axes=list(below.subplots(1, 3, sharey=True)), **curves)
     return figure

@@ -1,0 +1,16 @@
+format: jb-book
+root: index
+parts:
+  - caption: The paper's method
+    numbered: 1
+    chapters:
+      - file: first-fusion
+      - file: loads
+      - file: bayes
+      - file: rae2822
+      - file: gaps
+      - file: crm
+  - caption: Reference
+    chapters:
+      - file: paper
+      - file: bibliography

@@ -52,7 +52,10 @@ class Prepared:
         for message in report["warnings"]:
             warnings.warn(message, FusionWarning, stacklevel=2)
         measured = case.measured
-        return Fusion(case.surface, case.frame, field, case.cp, measured.cp, measured.gap, report)
+        taps = case.taps.taps if case.taps else None
+        return Fusion(
+            case.surface, case.frame, field, case.cp, measured.cp, measured.gap, report, taps
+        )
 
 
 def read_case(

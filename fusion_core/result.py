@@ -20,6 +20,7 @@ from fusion_core.io.atomic import replacing
 from fusion_core.report import summary
 from fusion_core.surface.loads import Frame
 from fusion_core.surface.mesh import Surface
+from fusion_core.surface.taps import Taps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,7 @@ class Fusion:
     cp_measured: Array
     gap_filled: Mask
     report: dict[str, Any]
+    taps: Taps | None = None  # those that were used
 
     def __repr__(self) -> str:
         return summary(self.report)
@@ -73,11 +75,20 @@ class Fusion:
         )
 
     def save(
-        self, path: str | os.PathLike[str], *, report: str | os.PathLike[str] | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        report: str | os.PathLike[str] | None = None,
+        html: str | os.PathLike[str] | None = None,
     ) -> None:
-        """Write the surface, with its settings, and the report as JSON: both or neither."""
+        """Write the surface, with its settings, the report as JSON, and a web page: all or none."""
         with ExitStack() as pending:
             if report is not None:
                 text = json.dumps(self.report, indent=2) + "\n"
                 pending.enter_context(replacing(report)).write_text(text, encoding="utf-8")
+            if html is not None:
+                from fusion_core.io.html import html_report  # which needs this class
+
+                page = html_report(self, title=f"Fused pressure: {os.path.basename(path)}")
+                pending.enter_context(replacing(html)).write_text(page, encoding="utf-8")
             io.write_surface(path, self.to_surface(), metadata=self.report)

@@ -37,19 +37,20 @@ def add_to(commands: Any) -> None:
     add("--method", choices=METHODS, help="default calibrated")
     add("-o", "--output", required=True, metavar="FILE", help=".vtp, .vtu, .vtk, .dat or .csv")
     add("--report", metavar="FILE", help="also write the report as JSON")
+    add("--html", metavar="FILE", help="also write one web page with loads, cuts and a 3-D view")
     add_reference(parser)
     add_options(parser)
 
 
-def run(output: str, report: str | None = None, **settings: Any) -> int:
+def run(output: str, report: str | None = None, html: str | None = None, **settings: Any) -> int:
     inputs = [settings.get(key) for key in ("cfd", "taps", "markers")] + settings.get("psp", [])
     taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, (output, report)):
+    for path in filter(None, (output, report, html)):
         if Path(path).resolve() in taken:
             raise InputError(f"{path} is already an input or an output; choose another name.")
         taken.add(Path(path).resolve())
     result = fuse(**settings)
-    result.save(output, report=report)
+    result.save(output, report=report, html=html)
     print(result)
     for message in result.report["warnings"]:
         print(f"fusion-core: warning: {message}", file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import warnings
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import isclose, isnan
 from typing import Any
 
@@ -39,16 +39,14 @@ def request_one_step(algorithm: Algorithm) -> None:
             info.Set(Pipeline.UPDATE_TIME_STEP(), _times(info)[step])
 
 
-def at_this_step(
-    algorithm: Algorithm, path: str | None, typed: Mapping[str, Any]
-) -> dict[str, Any]:
+def at_this_step(algorithm: Algorithm, path: str | None, typed: dict[str, Any]) -> dict[str, Any]:
     """The keywords of `fuse`: those typed in the panel, with what the step's row gives."""
     ports = _ports(algorithm)
     if path is None:
         if any(len(_times(info)) > 1 for info in ports.values()):
             message = "Every time step gets the same angle and loads, since there is no Polar."
             warnings.warn(message, FusionWarning, stacklevel=2)
-        return dict(typed)
+        return typed
     if typed["load"] or typed["offset"]:
         raise InputError("The Polar table gives the loads, so leave Load and Offset empty.")
     table = io.read_table(path)

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fusion_core import io
 from fusion_core.arrays import Array
 from fusion_core.errors import InputError
+from fusion_core.io.zones import join
 from fusion_core.options import Options
+from fusion_core.surface.closest import Target
 from fusion_core.surface.loads import Frame
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.pressure import find_array, read_cp, to_cp
+from fusion_core.surface.registration import align, align_taps, stated_motion
 from fusion_core.surface.sections import cut
 from fusion_core.surface.skin import Skin
+from fusion_core.surface.soundness import check_wall
 from fusion_core.surface.taps import Taps
 from fusion_core.surface.transfer import (
     Mapped,
@@ -79,26 +84,55 @@ def make_case(
     cfd: Surface, paints: Sequence[Surface], taps: Taps | None, frame: Frame, options: Options
 ) -> Case:
     """Check the inputs, and bring the measurements to the CFD's surface."""
+    cp = read_cp(cfd, options.cfd_array, what="CFD", freestream=options.cfd_freestream)
     if cfd.dimension == 0:
-        raise InputError("The CFD has only points; loads need its surface mesh with cells.")
+        raise InputError(
+            "The CFD has only points; loads need its cells, so export the wall as a mesh "
+            "(VTK, CGNS, EnSight or Tecplot)."
+        )
     if not cfd.areas.sum() > 0:
         raise InputError("The CFD surface has no area.")
-    cp = read_cp(cfd, options.cfd_array, what="CFD", freestream=options.cfd_freestream)
     if np.isnan(cp[cfd.areas > 0]).any():
         raise InputError(f"The CFD has no valid Cp on {np.isnan(cp).sum():,} of its cells.")
     skin = Skin(cfd.centroids, cfd.normals, frame.chord)
+    check_wall(cfd, skin)
 
-    placed_paints, alignment = [], []
+    target = Target(cfd, skin, frame)
+    markers = None if options.markers is None else io.read_markers(options.markers)
+    stated, noted = stated_motion(target, options.scale, options.axes, options.mirror, markers)
+    placed_paints, alignment, motions = [], [], []
     for paint in paints:
+        if paint.dimension == 1 and cfd.dimension == 2:  # Tecplot stores bare points as a line
+            paint = Surface.from_points(paint.points, point_data=paint.point_data)
         readings, sigma = _paint_readings(paint, options)
         if taps is None and paint.dimension == 0 and len(paint) <= TAP_CLOUD:
             taps = Taps(paint.centroids, readings, sigma=sigma)
             continue
+        motion, record = align(paint.points, target, stated, register=options.register)
+        motions.append(motion)
+        alignment.append(record | noted)
+        if not motion.is_still:
+            paint = replace(paint, points=target.move(paint.points, motion))
+        readings[target.leaves_out(paint.centroids)] = np.nan
+        if options.mirror and target.is_whole:
+            paint = _both_sides(paint, target)
+            readings, sigma = np.tile(readings, 2), np.tile(sigma, 2)
         placed_paints.append(orient_paint(paint, readings, sigma, cfd, skin))
-    placed, set_aside = (None, {}) if taps is None else _live_taps(taps, cfd, skin, options)
+    placed, set_aside = None, dict[str, str]()
+    if taps is not None:
+        points, records = align_taps(taps.points, target, [*motions, stated][0], options.register)
+        taps = Taps(points, taps.cp, names=taps.names, sigma=taps.sigma)
+        placed, set_aside = _live_taps(taps, cfd, skin, options)
+        alignment += records
     return Case(
         cfd, skin, frame, np.nan_to_num(cp), tuple(placed_paints), placed, set_aside, (*alignment,)
     )
+
+
+def _both_sides(paint: Surface, target: Target) -> Surface:
+    if target.frame.beta:
+        raise InputError("In sideslip the two sides differ, so the paint cannot be mirrored.")
+    return join([paint, replace(paint, points=paint.points @ target.reflection)])
 
 
 def _paint_readings(paint: Surface, options: Options) -> tuple[Array, Array]:

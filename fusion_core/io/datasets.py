@@ -10,11 +10,12 @@ import numpy as np
 
 from fusion_core.arrays import Indices, Mask
 from fusion_core.errors import InputError
-from fusion_core.io.zones import Zones, check_size, choose, grid_cells, join
+from fusion_core.io.zones import Zones, check_size, choose, grid_cells, join, trim
 from fusion_core.surface.mesh import Data, Surface
 
 # VTK's numbers for the kinds of cell.
 VERTEX, LINE, POLYLINE, TRIANGLE, STRIP, POLYGON, PIXEL, QUAD = 1, 3, 4, 5, 6, 7, 8, 9
+POLYDATA_KINDS = VERTEX, POLYLINE, POLYGON, STRIP
 CURVED = {21: 2, 22: 3, 23: 4, 28: 4, 34: 3, 68: 2, 69: 3, 70: 4}  # kind: corners
 DIMENSION = np.full(256, 3)
 DIMENSION[[0, 1, 2]] = -1, 0, 0
@@ -35,7 +36,10 @@ def vtk(module: str) -> Any:
 
 
 def from_vtk(dataobject: Any, zones: Zones = None) -> Surface:
-    """Join a VTK data set, or the chosen blocks of a composite one, into one surface."""
+    """Join a VTK data set, or the chosen blocks of a composite one, into one surface.
+
+    The surface shares memory with the data set where it can.
+    """
     blocks = list(_leaves(dataobject, ""))
     pieces = [_piece(blocks[i][1]) for i in choose([name for name, _ in blocks], zones)]
     return join([piece for piece in pieces if piece is not None])
@@ -87,7 +91,7 @@ def _numpy(array: Any) -> Any:
 def _arrays(attributes: Any) -> Data:
     arrays = (attributes.GetArray(i) for i in range(attributes.GetNumberOfArrays()))
     return {
-        array.GetName(): _numpy(array).copy()
+        array.GetName(): _numpy(array)
         for array in arrays
         if array is not None and array.GetName() and not array.IsA("vtkBitArray")
     }
@@ -97,11 +101,10 @@ def _piece(data: Any) -> Surface | None:
     """The cells of the highest dimension up to two; None if that leaves nothing."""
     count = data.GetNumberOfPoints()
     check_size(data.GetNumberOfCells())
-    check_size(count // 4, "cells' worth of points")
     if not count:
         return None
     if data.IsA("vtkPointSet"):
-        points = _numpy(data.GetPoints().GetData()).astype(float)
+        points = _numpy(data.GetPoints().GetData())
     else:
         holder = vtk("vtkFiltersCore").vtkAppendFilter()
         holder.AddInputData(data)
@@ -112,29 +115,21 @@ def _piece(data: Any) -> Surface | None:
     if not data.GetNumberOfCells():
         return Surface.from_points(points, point_data=point_data)
     kinds, connectivity, offsets = _cells(data)
-    dimension = DIMENSION[kinds]
-    keep = dimension == dimension[dimension < 3].max(initial=0)
+    present = kinds[:1] if kinds.min() == kinds.max() else np.unique(kinds)
+    dimension = max((d for d in DIMENSION[present] if d < 3), default=0)
+    keep = np.isin(kinds, present[DIMENSION[present] == dimension])
     if GHOSTS in cell_data:
         keep &= (cell_data.pop(GHOSTS).astype(int) & DUPLICATE_OR_HIDDEN) == 0
     if hidden is not None and data.IsA("vtkStructuredGrid") and keep.any():
         keep &= ~np.logical_or.reduceat((hidden[connectivity] & 2) > 0, offsets[:-1])
     if not keep.any():
         return None
-    if dimension[keep][0] == 0 and offsets[-1] != len(kinds):
+    if dimension == 0 and offsets[-1] != len(kinds):
         return Surface.from_points(points, point_data=point_data)
-    plain = np.isin(kinds, (VERTEX, LINE, TRIANGLE, POLYGON, QUAD))
-    if not (keep & plain).all():
+    if not (keep.all() and set(present) <= {VERTEX, LINE, TRIANGLE, POLYGON, QUAD}):
         source, connectivity, offsets = _simple_cells(kinds, connectivity, offsets, keep)
         cell_data = {name: values[source] for name, values in cell_data.items()}
-    # Points that no cell uses would spoil the bounds, and may hold values off the wall.
-    used = np.zeros(count, dtype=bool)
-    if not 0 <= connectivity.min() <= connectivity.max() < count:
-        raise InputError("A cell names a point that does not exist.")
-    used[connectivity] = True
-    if not used.all():
-        points, connectivity = points[used], (np.cumsum(used) - 1)[connectivity]
-        point_data = {name: values[used] for name, values in point_data.items()}
-    return Surface(points, connectivity, offsets, point_data, cell_data)
+    return trim(Surface(points, connectivity, offsets, point_data, cell_data))
 
 
 def _cells(data: Any) -> tuple[Indices, Indices, Indices]:
@@ -149,13 +144,17 @@ def _cells(data: Any) -> tuple[Indices, Indices, Indices]:
     if data.IsA("vtkPolyData"):
         lists = [data.GetVerts(), data.GetLines(), data.GetPolys(), data.GetStrips()]
         counts = [cells.GetNumberOfCells() for cells in lists]
-        kinds = np.repeat(np.uint8([VERTEX, POLYLINE, POLYGON, STRIP]), counts)
+        kinds = np.concatenate(
+            [np.full(n, k, np.uint8) for n, k in zip(counts, POLYDATA_KINDS, strict=True)]
+        )
         lists = [cells for cells in lists if cells.GetNumberOfCells()]
     else:
         # VTK 9.6 renamed this method, and gave the new name another meaning before.
         new = vtk("vtkCommonCore").vtkVersion.GetVTKMinorVersion() >= 6
         kinds = _numpy(data.GetCellTypes() if new else data.GetCellTypesArray())
         lists = [data.GetCells()]
+    if len(lists) == 1:
+        return kinds, _numpy(lists[0].GetConnectivityArray()), _numpy(lists[0].GetOffsetsArray())
     sizes = [np.diff(_numpy(cells.GetOffsetsArray())) for cells in lists]
     flat = np.concatenate([_numpy(cells.GetConnectivityArray()) for cells in lists], dtype=np.int64)
     return kinds, flat, np.cumsum(np.concatenate([[0], *sizes]))

@@ -3,39 +3,120 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from fusion_core.errors import InputError
-from fusion_core.io import vtk_files
+from fusion_core.io import plot3d, point_tables, tecplot, text_writers, triq, vtk_files
 from fusion_core.io.atomic import replacing
-from fusion_core.io.source import File, existing
+from fusion_core.io.source import File, existing, head
 from fusion_core.io.zones import Zones
 from fusion_core.surface.mesh import Surface
 from fusion_core.version import __version__
 
+# Raise this whenever a saved file changes so that an older version would misread it.
 FORMAT = 1
+
+TECPLOT = (".dat", ".tec", ".tp", ".plt")
+TABLES = (".csv", ".tsv", ".txt", ".asc", "")
+READERS: dict[str, Callable[[Path, Zones], Surface]] = {
+    **dict.fromkeys(vtk_files.READ, vtk_files.read),
+    **dict.fromkeys(TECPLOT, tecplot.read),
+    **dict.fromkeys(plot3d.GRIDS + plot3d.FUNCTIONS, plot3d.read),
+    **dict.fromkeys((".triq", ".tri"), triq.read),
+    **dict.fromkeys(TABLES, point_tables.read),
+}
+WRITTEN = (*vtk_files.WRITTEN, ".dat", ".tec", ".csv")
+CONVERSIONS = {
+    ".plt .szplt": "in Tecplot, use File > Write Data and choose ASCII",
+    ".xlsx .xls .ods": "save the sheet as CSV UTF-8",
+    ".cas .h5 .gz": "from Fluent, export the walls as EnSight Case Gold or CGNS",
+    ".sim .ccm": "from STAR-CCM+, export the walls as EnSight Gold or CGNS",
+    ".foam": "sample the wall patches with OpenFOAM's surfaces function, in the format vtk",
+    ".su2": "this is a mesh with no solution; add SURFACE_PARAVIEW to SU2's OUTPUT_FILES",
+    ".stl .obj": "it holds no pressure; export the solution on the wall",
+    ".q": "write Cp as a PLOT3D function file",
+}
+
+
+@contextmanager
+def _about(file: Path) -> Iterator[None]:
+    """Name the file in whatever goes wrong with it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(str(error) if str(file) in str(error) else f"{file}: {error}") from None
+    except MemoryError:
+        raise InputError(f"{file} needs more memory than there is.") from None
+
+
+def _reader(file: Path) -> Callable[[Path, Zones], Surface]:
+    suffix, start = file.suffix.lower(), head(file)
+    if suffix in (*TECPLOT, ".txt") and not start.startswith(b"#!TDV"):
+        is_tecplot = re.search(rb"(?i)\bvariables\s*=|\bzone\s+\w+\s*=", start)
+        return tecplot.read if is_tecplot else point_tables.read
+    if suffix in READERS and not start.startswith(b"#!TDV"):
+        return READERS[suffix]
+    suffix = ".plt" if suffix in TECPLOT else suffix
+    usual = "open it in ParaView, extract the wall, and save that as .vtp or .vtu"
+    cure = next((cure for kinds, cure in CONVERSIONS.items() if suffix in kinds.split()), usual)
+    raise InputError(f"This format is not read; {cure}.")
 
 
 def read_surface(path: File, zones: Zones = None) -> Surface:
     """Read a surface file, or the named zones of it, as one surface."""
     file = existing(path)
-    try:
-        return vtk_files.read(file, zones)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+    with _about(file):
+        return _reader(file)(file, zones)
+
+
+def check_writable(path: File) -> None:
+    """Refuse a name whose format is not written."""
+    if Path(path).suffix.lower() not in WRITTEN:
+        raise InputError(f"Cannot write {path}: its name must end in one of {', '.join(WRITTEN)}.")
 
 
 def write_surface(
     path: File, surface: Surface, metadata: Mapping[str, Any] | None = None, compress: bool = False
 ) -> None:
-    """Write the surface whole or not at all, with the metadata and the version that wrote it."""
-    record = json.dumps({"format": FORMAT, "version": __version__, "metadata": metadata or {}})
+    """Write the surface whole or not at all, with the metadata and the version that wrote it.
+
+    `compress` makes .vtp and .vtu files smaller and slower.
+    """
+    check_writable(path)
+    stored = {"format": FORMAT, "version": __version__, "metadata": dict(metadata or {})}
+    record, suffix = json.dumps(stored, separators=(",", ":")), Path(path).suffix.lower()
     with replacing(path) as temporary:
-        vtk_files.write(temporary, surface, record, compress)
+        if suffix in vtk_files.WRITTEN:
+            vtk_files.write(temporary, surface, record, compress)
+        elif suffix == ".csv":
+            text_writers.write_csv(temporary, surface, record)
+        else:
+            text_writers.write_tecplot(temporary, surface, record)
 
 
 def read_metadata(path: File) -> dict[str, Any]:
     """The metadata that `write_surface` stored; empty for any other file."""
-    record = vtk_files.read_record(existing(path))
-    return dict(json.loads(record)["metadata"]) if record else {}
+    file = existing(path)
+    suffix = file.suffix.lower()
+    with _about(file):
+        if suffix in vtk_files.WRITTEN:
+            record = vtk_files.read_record(file)
+        elif suffix == ".csv":
+            record = text_writers.read_csv_record(file)
+        else:
+            record = text_writers.read_tecplot_record(file) if suffix in WRITTEN else ""
+        if not record:
+            return {}
+        try:
+            stored = json.loads(record)
+            newer, version = stored["format"] > FORMAT, stored["version"]
+            metadata = {} if newer else dict(stored["metadata"])
+        except (ValueError, KeyError, TypeError):
+            raise InputError("The settings stored in it are damaged.") from None
+        if newer:
+            raise InputError(f"It was saved by fusion-core {version}; update to open it.")
+    return metadata

@@ -8,6 +8,8 @@ from fusion_core.errors import InputError
 File = str | os.PathLike[str]
 
 MAX_BYTES = 4 * 2**30
+# The name under which a result carries its settings.
+RECORD = "fusion_core"
 
 
 def existing(path: File) -> Path:

@@ -24,7 +24,7 @@ from fusion_core.surface.pressure import plain
 
 # A spreadsheet would run text that starts like this, so it is written after an apostrophe.
 FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-LONG = 5000  # rows, from which a table of plain numbers is read in one call
+LONG = 20_000  # rows, from which a table of plain numbers is read in one call
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +68,7 @@ class Table(Mapping[str, NDArray[Any]]):
 
     def text(self, *names: str) -> list[str]:
         """A column that must be there, as it was typed."""
-        cells = map(str, self.columns[self._require(names)])
-        return [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
+        return [_as_typed(str(cell)) for cell in self.columns[self._require(names)]]
 
     def _require(self, names: Sequence[str]) -> str:
         heading = self.find(*names)
@@ -80,21 +79,29 @@ class Table(Mapping[str, NDArray[Any]]):
         return heading
 
     @cached_property
-    def _decimal(self) -> str | None:
-        """The decimal mark, if the table shows which it uses. 1,234 and 1.234 do not show it."""
+    def _commas(self) -> bool:
+        typed = (cells for cells in self.columns.values() if not isinstance(cells, np.ndarray))
+        return any("," in "".join(cells) for cells in typed)
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        """The decimal marks that the table is seen to use. 1,234 and 1.234 show nothing."""
         marks = {
-            "," if cell.rfind(",") > cell.rfind(".") else "."
+            max(",.", key=cell.rfind)
             for column in self.columns.values()
             if not isinstance(column, np.ndarray)
-            for cell in column
+            for cell in column[:LONG]
             if ("," in cell or "." in cell) and NUMBER.fullmatch(cell) and not _grouped(cell, ".,")
         }
-        return marks.pop() if len(marks) == 1 else None
+        return marks or {"," if self.separator == ";" else "."}
 
     def _numbers(self, heading: str) -> Array:
         cells = self.columns[heading]
         if isinstance(cells, np.ndarray):
             return cells
+        if not self._commas:
+            with suppress(ValueError):
+                return np.array([float(cell or "nan") for cell in cells])
         values = np.empty(len(cells))
         for row, cell in enumerate(cells):
             try:
@@ -114,12 +121,7 @@ class Table(Mapping[str, NDArray[Any]]):
             raise ValueError
         if "," in cell and "." in cell:
             cell = cell.replace(min(",.", key=cell.rfind), "")
-        elif _grouped(cell, ","):
-            if (self._decimal or self.separator) == "." or (
-                self._decimal is None and self.separator != ";"
-            ):
-                raise ValueError
-        elif _grouped(cell, ".") and self._decimal == ",":
+        elif any(mark not in self._marks and _grouped(cell, mark) for mark in ",."):
             raise ValueError
         return float(cell.lower().translate(_SPELLINGS))
 
@@ -141,13 +143,10 @@ def read_table(path: File) -> Table:
     try:
         check_size(len(lines), "rows")
         separator, headings, first = find_layout(lines)
-        names = headings or []
-        if len(lines) > LONG:
+        if len(lines) > LONG and headings:
             with suppress(ValueError):
-                body = np.loadtxt(lines[first:], delimiter=separator.strip(" ") or None, ndmin=2)
-                if body.shape[1] == len(names):
-                    at = range(first + 1, len(lines) + 1)
-                    return Table(file, _named(names, body.T), at, separator)
+                columns = _named(headings, _plain_columns(lines[first:], separator))
+                return Table(file, columns, range(first + 1, len(lines) + 1), separator)
         numbers, rows = _rows(lines, first, separator, headings)
         columns = _named(headings or [""] * len(rows[0]), list(zip(*rows, strict=True)))
     except (InputError, csv.Error) as error:
@@ -155,12 +154,21 @@ def read_table(path: File) -> Table:
     return Table(file, columns, numbers, separator, headings is not None)
 
 
+def _plain_columns(lines: Sequence[str], separator: str) -> list[Any]:
+    """The columns of a regular table; ValueError for any other."""
+    row = next(split(lines, separator))[1]
+    kinds = [("", float if NUMBER.fullmatch(cell) else object) for cell in row]
+    body = np.loadtxt(lines, kinds, delimiter=separator.strip(" ") or None, quotechar='"', ndmin=1)
+    columns = [body[name] for name in body.dtype.names or ()]
+    return [c.copy() if c.dtype == float else [cell.strip() for cell in c] for c in columns]
+
+
 def _named(headings: Sequence[str], columns: Any) -> dict[str, Any]:
     """Drop empty columns, number those with no heading, and keep repeated headings apart."""
     named: dict[str, Any] = {}
     for i, (heading, column) in enumerate(zip(headings, columns, strict=True)):
         if heading or any(column):
-            name = heading or f"column {i + 1}"
+            name = _as_typed(heading) or f"column {i + 1}"
             named[f"{name} (column {i + 1})" if name in named else name] = column
     return named
 
@@ -197,6 +205,10 @@ def write_table(path: File, columns: Mapping[str, Any], *, comment: str = "") ->
             for values in columns.values()
         ]
         writer.writerows(zip(*cells, strict=True))
+
+
+def _as_typed(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
 def _as_text(cell: Any) -> Any:

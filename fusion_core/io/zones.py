@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 import numpy as np
 
-from fusion_core.arrays import Indices
+from fusion_core.arrays import Indices, Mask
 from fusion_core.errors import InputError
 from fusion_core.surface.mesh import MAX_CELLS, Data, Surface
 
@@ -28,8 +29,8 @@ def choose(names: Sequence[str], zones: Zones) -> list[int]:
         found = [i for i, label in enumerate(labels) if f"/{key}/" in f"/{label}/"] or [
             i for i, label in enumerate(labels) if fnmatchcase(f"/{label}/", f"*/{key}/*")
         ]
-        if not found and key.isdecimal() and 0 < int(key) <= len(names):
-            found = [int(key) - 1]
+        if not found and not all(map(str.isdecimal, labels)):
+            found = [i for i in range(len(names)) if key == str(i + 1)]
         if not found:
             listed = ", ".join(map(repr, names[:30])) + (", ..." if len(names) > 30 else "")
             raise InputError(f"There is no zone {zone!r}; the zones are {listed}.")
@@ -37,10 +38,33 @@ def choose(names: Sequence[str], zones: Zones) -> list[int]:
     return sorted(chosen)
 
 
-def check_size(count: int, what: str = "cells") -> None:
+def check_size(count: int, what: str = "cells", limit: int = MAX_CELLS) -> None:
     """Refuse a count that is past the limit, before anything of that size is made."""
-    if not 0 <= count <= MAX_CELLS:
-        raise InputError(f"It claims {count:,} {what}, and the limit is {MAX_CELLS:,}.")
+    if not 0 <= count <= limit:
+        raise InputError(f"It claims {count:,} {what}, and the limit is {limit:,}.")
+
+
+def keep_cells(surface: Surface, keep: Mask) -> Surface:
+    """These cells alone."""
+    sizes = np.diff(surface.offsets)
+    connectivity = surface.connectivity[np.repeat(keep, sizes)]
+    cell_data = {name: values[keep] for name, values in surface.cell_data.items()}
+    offsets = np.r_[0, np.cumsum(sizes[keep])]
+    return trim(Surface(surface.points, connectivity, offsets, surface.point_data, cell_data))
+
+
+def trim(surface: Surface) -> Surface:
+    """Drop points that no cell uses: they spoil the bounds, and may hold values off the wall."""
+    used = np.zeros(len(surface.points), dtype=bool)
+    used[surface.connectivity] = True
+    if used.all():
+        return surface
+    return replace(
+        surface,
+        points=surface.points[used],
+        connectivity=(np.cumsum(used) - 1)[surface.connectivity],
+        point_data={name: values[used] for name, values in surface.point_data.items()},
+    )
 
 
 def grid_cells(shape: Sequence[int]) -> Indices | None:

@@ -18,6 +18,8 @@ CP_NAMES = {
     "pressurecoef",
     "staticpressurecoefficient",
     "staticpcoeff",
+    "staticcoeff",  # OpenFOAM: static(p)_coeff
+    "surfacecp",
 }
 PRESSURE_NAMES = {"p", "pressure", "staticpressure", "absolutepressure", "pstatic"}
 # What tunnels write for a dead channel.
@@ -29,8 +31,8 @@ Freestream = tuple[float, float]  # static and dynamic pressure
 
 
 def plain(name: str) -> str:
-    """A name without its case, its punctuation or a unit in brackets."""
-    return re.sub(r"\(.*?\)|\[.*?\]|[^a-z0-9]", "", name.lower())
+    """A name without its case, its punctuation or a unit in brackets. -Cp keeps its sign."""
+    return re.sub(r"\([^()]*\)|\[[^][]*\]|(?!^[-\N{MINUS SIGN}])[\W_]", "", name.strip().lower())
 
 
 def find_array(
@@ -42,6 +44,8 @@ def find_array(
         return str(name)
     wanted = {plain(name)} if name else PRESSURE_NAMES if pressure else CP_NAMES
     found = [candidate for candidate in present if plain(candidate) in wanted]
+    if name:
+        found = [each for each in found if each.lower() == name.lower()] or found
     if len(found) == 1:
         return found[0]
     if found:

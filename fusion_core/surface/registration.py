@@ -1,0 +1,126 @@
+"""Bring a measurement from its own units, axes and shape to the CFD's."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from fusion_core.arrays import Array, Mask
+from fusion_core.errors import InputError
+from fusion_core.surface.closest import FEWEST, REACH, STILL, Motion, Target
+from fusion_core.surface.geometry import lengths
+
+SAMPLES = 1500
+# In chords: points this close fit already, and markers further apart do not match.
+FITS = 0.002
+MARKER_MISFIT = 0.1
+# The least share of a measurement that must lie on the CFD, which may leave parts out.
+OVERLAP = 0.3
+AXIS = r"([-+]?)([xyz])"
+
+
+def stated_motion(
+    target: Target, scale: float, axes: str | None, mirror: bool, markers: Array | None
+) -> tuple[Motion, dict[str, Any]]:
+    """Scale, change of axes, reflection and markers, in that order, and the markers' residual."""
+    motion = replace(STILL, matrix=scale * axes_matrix(axes))
+    if mirror and not target.is_whole:
+        motion = motion.then(target.reflection, np.zeros(3))
+    if markers is None:
+        return motion, {}
+    given, wanted = motion.rigid(markers[:, :3]), markers[:, 3:]
+    a, b = given - given.mean(axis=0), wanted - wanted.mean(axis=0)
+    if len(a) < 3 or any(np.linalg.matrix_rank(x, 1e-3 * abs(x).max()) < 2 for x in (a, b)):
+        raise InputError("Registration needs three markers or more, not all on one line.")
+    turn = Rotation.align_vectors(b, a)[0].as_matrix()
+    residual = _rms(lengths(a @ turn.T - b))
+    if residual > MARKER_MISFIT * target.frame.chord:
+        raise InputError(
+            f"The markers miss by {residual:.4g} after the best rigid motion, and are "
+            f"{_rms(b) / _rms(a):.4g} times as far apart on the CFD; check the scale, the mirror "
+            "setting and the pairs."
+        )
+    shift = wanted.mean(axis=0) - turn @ given.mean(axis=0)
+    return motion.then(turn, shift), {"marker_residual": residual}
+
+
+def axes_matrix(axes: str | None) -> Array:
+    """The matrix of a text such as "x,-z,y": the measured axes that become x, y and z."""
+    match = re.fullmatch(AXIS * 3, re.sub(r"[\s,;]", "", axes or "xyz").lower())
+    if not match or len(set(match.groups()[1::2])) < 3:
+        raise InputError(f"The axes must name x, y and z once each, as in x,-z,y, not {axes!r}.")
+    signs = [[-1.0 if sign == "-" else 1.0] for sign in match.groups()[::2]]
+    return np.eye(3)[["xyz".index(axis) for axis in match.groups()[1::2]]] * signs
+
+
+def align(
+    points: Array, target: Target, motion: Motion, *, register: bool = False, what: str = "paint"
+) -> tuple[Motion, dict[str, Any]]:
+    """Complete the stated motion of these points by closest points, and say how well they fit.
+
+    The wing's bending and twist are taken out if that fits clearly better. The rigid motion is
+    changed only if `register` is set. Distances in the record are in the CFD's units.
+    """
+    chord = target.frame.chord
+    chosen = np.random.default_rng(0).choice(len(points), min(len(points), SAMPLES), replace=False)
+    sample = points[chosen]
+    if register and len(sample) >= FEWEST:
+        motion = target.register(sample, motion)
+    sample = sample[~target.leaves_out(motion.rigid(sample))]
+    before = after = target.distances(motion.rigid(sample))
+    outboard = abs(motion.rigid(sample) @ target.axes[1]) > 0.5 * target.tip
+    bendable = target.surface.dimension == 2 and outboard.sum() >= FEWEST
+    if bendable and FITS < np.quantile(before[outboard], 0.75) < 0.1 * target.tip / chord:
+        bent = target.unbend(sample, motion, rigid=register)
+        if target.cost(sample[outboard], bent) < 0.8 * target.cost(sample[outboard], motion):
+            motion, after = bent, target.distances(target.move(sample, bent))
+    on = _check_overlap(motion.rigid(points), after, target, what)
+    heave, twist, _ = max(motion.bending[..., -1].tolist(), key=lambda tip: abs(tip[0]))
+    return motion, {
+        "source": what,
+        "matrix": motion.matrix.tolist(),
+        "shift": motion.shift.tolist(),
+        "tip_deflection": 0.0 - heave * chord,
+        "tip_twist": float(np.degrees(twist)),
+        "on_surface": float(on.mean()),
+        "residual_rigid": _rms(before[on]) * chord,
+        "residual": _rms(after[on]) * chord,
+    }
+
+
+def align_taps(
+    points: Array, target: Target, motion: Motion, register: bool
+) -> tuple[Array, list[dict[str, Any]]]:
+    """Taps may be in the CFD's frame or in the paint's, so they take the one that fits."""
+    if np.quantile(target.distances(points), 0.9) < FITS:
+        return points, []
+    start = min((STILL, motion), key=lambda start: target.cost(points, start))
+    try:
+        motion, record = align(points, target, start, register=register, what="taps")
+    except InputError:
+        return points, []  # placing them says which are off the surface
+    return target.move(points, motion), [] if motion.is_still else [record]
+
+
+def _check_overlap(points: Array, distances: Array, target: Target, what: str) -> Mask:
+    # Against its own size too: a model in the wrong units is a speck, which is near anything.
+    box = np.array([[x.min(), x.max()] for x in points.T]).T
+    size = lengths(box[1] - box[0]) / target.frame.chord
+    on = distances <= min(2.5 * REACH, max(0.02 * size, FITS))
+    if len(on) and on.mean() >= OVERLAP:
+        return on
+    low, high, start, end = (
+        f"({x:.4g}, {y:.4g}, {z:.4g})" for x, y, z in (*box, *target.surface.bounds)
+    )
+    raise InputError(
+        f"The {what} does not lie on the CFD surface: it spans {low} to {high} and the CFD "
+        f"{start} to {end}, so set the scale, axes or mirror, or register it."
+    )
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))

@@ -18,7 +18,6 @@ from fusion_core.inference.gaussian import Conditioning
 from fusion_core.surface.skin import averaging, build_tree, clusters, row_matrix
 
 NODES = 1200
-CHUNK = 2048
 
 
 def cell_field(
@@ -34,14 +33,9 @@ def cell_field(
     Each cell has its own mean and variance. Correlations, which loads and draws need, are worked
     out between a thousand or so nodes and interpolated.
     """
-    mean, variance = belief.mean.copy(), belief.variance
-    if taps is not None:
-        for start in range(0, len(mean), CHUNK):
-            part = slice(start, start + CHUNK)
-            cross = belief[part].between(taps[0])
-            mean[part], variance[part] = taps[1].update(mean[part], variance[part], cross)
+    mean, variance = belief.given(taps)
     white = np.minimum(belief.kernel.white, variance)
-    detail, kept = cfd - site_cfd[group], kept_detail(mean - site_cfd)[group]
+    detail, kept = cfd - site_cfd[group], kept_detail(places.mean - site_cfd)[group]
     own = white[group] + (0.3 * detail) ** 2
 
     @cache

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates, median_filter
 
 from fusion_core.arrays import Array, Mask
+from fusion_core.calibrated.rows import Rows
 from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.surface.sections import Section, cut, semispan
@@ -20,7 +21,7 @@ STRETCH = 4.0
 
 
 @dataclass(frozen=True)
-class Located:
+class Located(Rows):
     """Points in the chart. `row` places each among the stations; `on_wing` runs from 0 to 1."""
 
     position: Array  # x/c, stretched span and height, in local chords
@@ -28,9 +29,6 @@ class Located:
     row: Array
     on_wing: Array
     near_wing: Array
-
-    def __getitem__(self, which: Array) -> Located:
-        return Located(*(column[which] for column in vars(self).values()))
 
     @property
     def lower(self) -> Mask:

@@ -3,50 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.lapack import dpotri
 from scipy.spatial.distance import cdist
 
 from fusion_core.arrays import Array
-from fusion_core.calibrated.kernel import LENGTHS, TERMS, TURN, Parameters, Places
+from fusion_core.calibrated.kernel import LENGTHS, TERMS, TURN, Parameters
+from fusion_core.calibrated.readings import TAP, Readings
+from fusion_core.calibrated.rows import stack
 from fusion_core.errors import InputError
 from fusion_core.inference.gaussian import condition
 
-# The paint's errors, with priors as in TERMS. One run holds a single gain and a single offset,
-# which says nothing of their spread, so those two are not estimated.
+# The paint's errors, with priors as in TERMS.
 PAINT = {"paint_bias": (0.03, 0.6), "paint_bias_length": (1.0, 0.5), "paint_blur": (0.3, 0.7)}
-FIXED = {"paint_gain": 0.1, "paint_offset": 0.05, "tap_sigma": 0.005}
+# One run holds one gain, one offset and one overall error, which say nothing of their spread.
+FIXED = {"paint_gain": 0.1, "paint_offset": 0.05, "overall": 0.1, "tap_sigma": 0.005}
 PRIORS = {**TERMS["broad"], **TERMS["short"], **TERMS["white"], **LENGTHS, **PAINT}
 STEPS = 12
-
-
-@dataclass(frozen=True)
-class Readings:
-    """Taps and paint sites. `source` numbers each site's paint, and is -1 at a tap."""
-
-    places: Places
-    cp: Array
-    noise: Array  # variance
-    source: Array
-    camera: Array  # coordinates in which the paint's bias is smooth, in reference chords
-
-    def __getitem__(self, which: Array) -> Readings:
-        return Readings(*(column[which] for column in vars(self).values()))
-
-    def joined(self, other: Readings) -> Readings:
-        columns = list(zip(vars(self).values(), vars(other).values(), strict=True))
-        return Readings(self.places.joined(other.places), *map(np.concatenate, columns[1:]))
-
-    @property
-    def residual(self) -> Array:
-        return self.cp - self.places.mean
-
-    def blur(self, parameters: Parameters) -> Array:
-        """The variance that a camera's spot adds where the field bends sharply."""
-        rough = self.places.features["rough_scatter"]
-        return (self.source >= 0) * (parameters["paint_blur"] * rough) ** 2
+SAMPLE = 700  # paint sites, and as many taps
 
 
 def check_parameters(given: Parameters) -> None:
@@ -70,7 +45,8 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
         return {**FIXED, **given, **dict(zip(names, medians * np.exp(logs), strict=True))}
 
     if readings is not None and names:
-        evidence = _Evidence(readings, names)
+        kinds = readings[readings.source == TAP], readings[readings.source != TAP]
+        evidence = _Evidence(stack([kind[kind.some(SAMPLE)] for kind in kinds]), names)
         best, step = -np.inf, np.zeros(len(names))
         for _ in range(STEPS):
             trial = logs + step
@@ -105,18 +81,19 @@ class _Evidence:
         self.turn = 3 * _squares(normals)
         self.apart = _squares(readings.camera)
         source = readings.source
-        self.same_paint = (source[:, None] == source) & (source >= 0)
+        self.same_paint = (source[:, None] == source) & (source != TAP)
 
     def __call__(self, p: Mapping[str, float]) -> tuple[float, Array, Array]:
         readings, places = self.readings, self.readings.places
         diagonals = {name: (p[name] * places.features[name]) ** 2 for name in TERMS["white"]}
         diagonals["paint_blur"] = readings.blur(p)
-        covariance = np.diag(readings.noise + sum(diagonals.values()))
+        modes = places.modes(p)
+        covariance = modes @ modes.T + np.diag(readings.noise + sum(diagonals.values()))
         changes: dict[str, Array] = {}  # the covariance's derivative by each parameter
         correlations = {}
-        along = self.along / p["span_ratio"] ** 2
-        squares = self.across + along
         for term, turn in TURN.items():
+            along = self.along / p[f"{term}_span_ratio"] ** 2
+            squares = self.across + along
             scale = p[f"{term}_length"] ** -2
             r = np.sqrt(scale * squares + turn**2 * self.turn)
             decay, loadings = np.exp(-r), places.loadings(term, p)
@@ -125,7 +102,7 @@ class _Evidence:
             covariance += (1 + r) * decay
             decay *= scale
             changes[f"{term}_length"] = decay * squares
-            changes["span_ratio"] = changes.get("span_ratio", 0) + decay * along
+            changes[f"{term}_span_ratio"] = decay * along
         if self.same_paint.any():
             apart = self.apart / p["paint_bias_length"] ** 2
             bias = p["paint_bias"] ** 2 * np.exp(-0.5 * apart) * self.same_paint

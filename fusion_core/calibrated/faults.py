@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from fusion_core.arrays import Mask
-from fusion_core.calibrated.estimate import Readings
 from fusion_core.calibrated.posterior import Belief
+from fusion_core.calibrated.readings import Readings
 
 LIMIT = 4.5  # sigmas
 LEAST = 0.1  # a smaller misfit in Cp is never called a fault

@@ -31,15 +31,17 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
     slope = np.gradient(smeared(aligned, 0.01), XC, axis=-1) * np.clip(XC / 0.1, 0, 1) ** 2
     # Thin-aerofoil theory's change of Cp with incidence, which vanishes at a stagnation point.
     incidence = np.sqrt(np.maximum(1.1 - mean, 0) * (1 - xc) / (xc + 0.01))
+    suction = np.maximum(-mean - 0.4, 0)
     features = {
         "wing": near,
         "body": 1 - near,
         "multiple": mean,
-        "suction": np.maximum(-mean - 0.4, 0),
+        "suction": suction,
         "incidence": on * incidence,
         "slope": on_wing(slope),
         "unseen": 0 * mean,
         "wing_detail": near,
+        "suction_detail": suction,
         "body_detail": 1 - near,
         "roughness": on_wing(bending(0.03)),
         "sharpness": on_wing(aligned - smeared(aligned, 0.04)),

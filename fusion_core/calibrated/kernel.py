@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from fusion_core.arrays import Array, Indices, Mask
+from fusion_core.arrays import Array
+from fusion_core.calibrated.rows import Rows
 
 # For each term, the features that scale it, with the prior of each one's amplitude: its median
 # and the standard deviation of its logarithm.
@@ -23,18 +24,24 @@ TERMS = {
         "unseen": (0.015, 0.5),
     },
     "short": {
-        "wing_detail": (0.01, 0.8),
+        "wing_detail": (0.004, 0.8),
+        "suction_detail": (0.03, 0.8),
         "body_detail": (0.005, 0.8),
         "roughness": (0.25, 0.8),
         "sharpness": (0.3, 0.8),
-        "trailing_edge": (0.03, 0.8),
+        "trailing_edge": (0.02, 0.8),
         "shock": (0.7, 0.4),
         "mismatch": (0.7, 0.7),
     },
-    "white": {"scatter": (0.004, 0.7), "rough_scatter": (0.04, 0.7)},
+    "white": {"scatter": (0.003, 0.7), "rough_scatter": (0.04, 0.7)},
 }
 # In local chords. The span ratio multiplies the stretch that the chart already has.
-LENGTHS = {"broad_length": (0.5, 0.5), "short_length": (0.07, 0.5), "span_ratio": (1.0, 0.5)}
+LENGTHS = {
+    "broad_length": (0.5, 0.5),
+    "short_length": (0.07, 0.5),
+    "broad_span_ratio": (1.5, 0.5),
+    "short_span_ratio": (1.0, 0.5),
+}
 # Opposite normals lie twice this many length scales apart, so the two skins are independent.
 TURN = {"broad": 2.0, "short": 3.0}
 
@@ -42,69 +49,58 @@ Parameters = Mapping[str, float]
 
 
 @dataclass(frozen=True)
-class Places:
+class Places(Rows):
     """Points of the surface: chart coordinates, normals, prior mean and the features of TERMS."""
 
     position: Array
     normals: Array
     mean: Array
-    features: Mapping[str, Array]
-
-    def __len__(self) -> int:
-        return len(self.mean)
-
-    def __getitem__(self, which: Mask | Indices) -> Places:
-        features = {name: values[which] for name, values in self.features.items()}
-        return Places(self.position[which], self.normals[which], self.mean[which], features)
-
-    def joined(self, other: Places) -> Places:
-        return Places(
-            np.vstack([self.position, other.position]),
-            np.vstack([self.normals, other.normals]),
-            np.r_[self.mean, other.mean],
-            {name: np.r_[values, other.features[name]] for name, values in self.features.items()},
-        )
+    features: dict[str, Array]
 
     def coordinates(self, term: str, parameters: Parameters) -> Array:
         """Six coordinates in which the term's Matern kernel is (1 + r) exp(-r)."""
-        scale = parameters[f"{term}_length"] * np.array([1, parameters["span_ratio"], 1])
+        scale = parameters[f"{term}_length"] * np.array([1, parameters[f"{term}_span_ratio"], 1])
         return np.sqrt(3) * np.hstack([self.position / scale, TURN[term] * self.normals])
 
     def loadings(self, term: str, parameters: Parameters) -> Array:
         return np.column_stack([parameters[name] * self.features[name] for name in TERMS[term]])
 
+    def modes(self, parameters: Parameters) -> Array:
+        """Errors that a whole skin of the wing shares: too much or too little Cp everywhere."""
+        upper = (1 + np.tanh(4 * self.normals[:, 2])) / 2
+        scale = parameters["overall"] * self.mean * self.features["wing"]
+        return np.column_stack([scale * upper, scale * (1 - upper)])
+
+    def blur(self, parameters: Parameters) -> Array:
+        return (parameters["paint_blur"] * self.features["rough_scatter"]) ** 2
+
 
 @dataclass(frozen=True)
-class Kernel:
+class Kernel(Rows):
     """The covariance of some places: for each correlated term, coordinates and loadings."""
 
-    coordinates: tuple[Array, ...]
-    loadings: tuple[Array, ...]
     white: Array  # variance that no two places share
+    coordinates: dict[str, Array]
+    loadings: dict[str, Array]
 
     @classmethod
     def at(cls, places: Places, parameters: Parameters) -> Kernel:
         return cls(
-            tuple(places.coordinates(term, parameters) for term in TURN),
-            tuple(places.loadings(term, parameters) for term in TURN),
             (places.loadings("white", parameters) ** 2).sum(axis=1),
-        )
-
-    def __getitem__(self, which: Mask | Indices | slice) -> Kernel:
-        return Kernel(
-            tuple(each[which] for each in self.coordinates),
-            tuple(each[which] for each in self.loadings),
-            self.white[which],
+            {term: places.coordinates(term, parameters) for term in TURN},
+            {term: places.loadings(term, parameters) for term in TURN},
         )
 
     @property
     def variance(self) -> Array:
-        return self.white + sum(np.einsum("ij,ij->i", each, each) for each in self.loadings)
+        return self.white + sum(
+            np.einsum("ij,ij->i", each, each) for each in self.loadings.values()
+        )
 
     def between(self, other: Kernel) -> Array:
         """The covariance of each of these places with each of the other's, without the white."""
         total = np.zeros((len(self.white), len(other.white)))
-        for k, loadings in enumerate(self.loadings):
+        for k, loadings in self.loadings.items():
             r = cdist(self.coordinates[k], other.coordinates[k])
             term = loadings @ other.loadings[k].T
             term *= np.exp(-r)
@@ -120,6 +116,6 @@ class Kernel:
     def reduced(self, variance: Array) -> Kernel:
         """What is left when nearby readings have cut the variance to this: mostly white."""
         share = np.minimum(variance / self.variance, 1)[:, None]
-        loadings = tuple(share * each for each in self.loadings)
+        loadings = {term: share * each for term, each in self.loadings.items()}
         shared = replace(self, loadings=loadings, white=0 * variance)
         return replace(shared, white=np.maximum(variance - shared.variance, 0))

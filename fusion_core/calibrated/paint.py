@@ -2,39 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fusion_core.arrays import Array, Indices
-from fusion_core.calibrated.chart import Chart, Located
+from fusion_core.calibrated.chart import Chart
 from fusion_core.calibrated.kernel import Places
+from fusion_core.calibrated.readings import TAP, Readings, Samples, make_samples
 from fusion_core.calibrated.sites import boxes, lifted, merged
 from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.surface.skin import Skin, build_tree, dot
-from fusion_core.surface.transfer import OFF_SURFACE, Paint
+from fusion_core.surface.transfer import OFF_SURFACE
 
 SPACING = 0.01  # of the sites, in local chords
 OUTLIER = 5.0  # sigmas
 # A paint is never taken as better than this, per cell and per site.
 LEAST_NOISE = 0.002
+NAMED_OUTLIERS = 1000
 
 
-@dataclass(frozen=True)
-class Sites:
-    """Averaged paint, with the CFD's Cp at the same points."""
-
-    where: Located
-    skin: Skin
-    cp: Array
-    noise: Array  # variance
-    cfd: Array
-    cell_noise: float
-    outliers: Indices  # cells of the paint
-
-
-def paint_sites(paint: Paint, case: Case, chart: Chart) -> Sites:
+def paint_samples(case: Case, chart: Chart, source: int) -> tuple[Samples, dict[str, Any]]:
+    """One paint's sites, and what the report says of it."""
+    paint = case.paints[source]
     cells = np.flatnonzero(~np.isnan(paint.cp))
     cells = cells[_on_surface(paint.skin[cells], case)]
     if not len(cells):
@@ -59,11 +51,13 @@ def paint_sites(paint: Paint, case: Case, chart: Chart) -> Sites:
     sites, mean = merged(where, group, weights)
     at = Skin(mean @ skin.points[good], sites.normals @ chart.axes, skin.chord)
     noise = 1 / np.bincount(group, weights) + LEAST_NOISE**2
-    return Sites(sites, at, mean @ cp[good], noise, cfd_at(case, at), cell_noise, cells[~good])
-
-
-def cfd_at(case: Case, skin: Skin) -> Array:
-    return case.skin.interpolation(skin, section=case.surface.dimension == 1) @ case.cp
+    outliers = cells[~good]
+    found = {
+        "noise": cell_noise,
+        "outliers": len(outliers),
+        "outlier_cells": outliers[:NAMED_OUTLIERS],
+    }
+    return make_samples(case, at, sites, mean @ cp[good], noise, source), found
 
 
 def _on_surface(skin: Skin, case: Case) -> Array:
@@ -79,22 +73,24 @@ def _neighbours(points: Array, count: int) -> Indices:
     return build_tree(points).query(points, k=ranks, workers=-1)[1]
 
 
-def with_paint_features(places: Places, sites: Places, mismatch: Array) -> Places:
-    """Add the nearest site's mismatch, and the distance from any paint."""
-    tree = build_tree(lifted(sites.position, sites.normals, 0.3))
-    apart, near = tree.query(lifted(places.position, places.normals, 0.3), workers=-1)
-    features = {
-        "mismatch": mismatch[near] * np.exp(-((apart / 0.2) ** 2)),
-        "unseen": 1 - np.exp(-((apart / 0.3) ** 2)),
-    }
-    return replace(places, features={**places.features, **features})
+def with_paint_features(places: Places, readings: Readings) -> tuple[Places, Readings]:
+    """Add how far each place is from any paint, and the mismatch of the nearest.
 
-
-def mismatch(sites: Places, residual: Array, noise: Array) -> Array:
-    """How much the paint's residual varies round each site, beyond its noise.
-
-    It marks what the CFD lacks altogether, such as a second shock, so that it is not smoothed away.
+    The mismatch is how much the paint's residual varies round a site, beyond its noise. It marks
+    what the CFD lacks altogether, such as a second shock, so that it is not smoothed away.
     """
-    near = _neighbours(lifted(sites.position, sites.normals), 24)
-    excess = residual[near].var(axis=1) - 1.3 * noise[near].mean(axis=1)
-    return np.sqrt(np.maximum(excess[near].mean(axis=1), 0))
+    sites = readings[readings.source != TAP]
+    near = _neighbours(lifted(sites.places.position, sites.places.normals), 24)
+    excess = sites.residual[near].var(axis=1) - 1.3 * sites.noise[near].mean(axis=1)
+    mismatch = np.sqrt(np.maximum(excess[near].mean(axis=1), 0))
+    tree = build_tree(lifted(sites.places.position, sites.places.normals, 0.3))
+
+    def extended(places: Places) -> Places:
+        apart, nearest = tree.query(lifted(places.position, places.normals, 0.3), workers=-1)
+        features = {
+            "mismatch": mismatch[nearest] * np.exp(-((apart / 0.2) ** 2)),
+            "unseen": 1 - np.exp(-((apart / 0.3) ** 2)),
+        }
+        return replace(places, features=places.features | features)
+
+    return extended(places), replace(readings, places=extended(readings.places))

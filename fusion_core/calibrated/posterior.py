@@ -9,30 +9,30 @@ from scipy.linalg import block_diag, eigh
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from fusion_core.arrays import Array, Indices, Mask
-from fusion_core.calibrated.estimate import Readings
+from fusion_core.arrays import Array, Indices
 from fusion_core.calibrated.kernel import Kernel, Parameters, Places
-from fusion_core.calibrated.sites import lifted, sample
+from fusion_core.calibrated.readings import Readings
+from fusion_core.calibrated.rows import Rows
+from fusion_core.calibrated.sites import lifted
 from fusion_core.inference.gaussian import Conditioning, condition
 from fusion_core.surface.skin import build_tree
 
 BLOCK = 64  # places that share one set of neighbouring sites
 NEIGHBOURS = 24  # sites that each place brings to that set
 MOST_NEIGHBOURS = 320
+BIAS_SITES = 1800
 BIAS_POINTS = 240
 BIAS_MODES = 96
+CHUNK = 2048
 
 
 @dataclass(frozen=True)
-class Belief:
+class Belief(Rows):
     """A Gaussian field at some places. Its covariance is the kernel's plus modes modes'."""
 
     mean: Array
     kernel: Kernel
     modes: Array
-
-    def __getitem__(self, which: Mask | Indices | slice) -> Belief:
-        return Belief(self.mean[which], self.kernel[which], self.modes[which])
 
     @property
     def variance(self) -> Array:
@@ -45,40 +45,58 @@ class Belief:
         """Condition on a reading at each of these places."""
         return condition(self.kernel.dense(noise) + self.modes @ self.modes.T, cp - self.mean)
 
+    def given(self, taps: tuple[Belief, Conditioning] | None) -> tuple[Array, Array]:
+        """The mean and variance after the taps, which are the belief there and its `read`."""
+        mean, variance = self.mean.copy(), self.variance
+        for start in range(0, len(mean), CHUNK):
+            part = slice(start, start + CHUNK)
+            if taps is not None:
+                cross = self[part].between(taps[0])
+                mean[part], variance[part] = taps[1].update(mean[part], variance[part], cross)
+        return mean, variance
+
 
 def prior_belief(places: Places, parameters: Parameters) -> Belief:
-    return Belief(places.mean, Kernel.at(places, parameters), np.zeros((len(places), 0)))
+    return Belief(places.mean, Kernel.at(places, parameters), places.modes(parameters))
 
 
 def given_paint(
-    places: Places, sites: Readings, spread: Indices, parameters: Parameters
-) -> tuple[Belief, Array]:
-    """The field at `places`, and each paint's gain error and offset.
+    prior: Belief, places: Places, sites: Readings, parameters: Parameters
+) -> tuple[Belief, Belief]:
+    """The field at `places`, and each paint's gain error and offset in turn.
 
-    The paint's bias is smooth, so the sites numbered in `spread` are enough to find it. Given the
-    bias, each place depends almost wholly on the sites round it.
+    The paint's bias is smooth, so a sample of the sites is enough to find it. Given the bias, each
+    place depends almost wholly on the sites round it.
     """
-    kernel = Kernel.at(sites.places, parameters)
-    noise = sites.noise + sites.blur(parameters)
-    basis, first = bias_basis(sites, parameters)
-    few = basis[spread]
-    step = condition(kernel[spread].dense(noise[spread]) + few @ few.T, sites.residual[spread])
-    bias, explained = few.T @ step.weights, step.whiten(few.T)
-    values, vectors = eigh(np.eye(len(bias)) - explained @ explained.T)
-    doubt = vectors * np.sqrt(np.maximum(values, 0))
+    at_sites = prior_belief(sites.places, parameters)
+    kernel, noise = at_sites.kernel, sites.noise + sites.blur(parameters)
+    biases, first = bias_basis(sites, parameters)
+    basis, some = np.hstack([biases, at_sites.modes]), sites.some(BIAS_SITES)
+    few = basis[some]
+    step = condition(kernel[some].dense(noise[some]) + few @ few.T, sites.residual[some])
+    explained = step.whiten(few.T)
+    values, vectors = eigh(np.eye(len(explained)) - explained @ explained.T)
+    # The first column is the coefficients' mean, and the others are their modes of doubt.
+    found = np.column_stack([few.T @ step.weights, vectors * np.sqrt(np.maximum(values, 0))])
 
-    prior = prior_belief(places, parameters)
-    fields = np.column_stack([sites.residual - basis @ bias, basis @ doubt])
-    kriged, variance = np.empty((len(places), fields.shape[1])), prior.kernel.variance
+    left = -basis @ found
+    left[:, 0] += sites.residual
+    change, variance = prior.modes @ found[biases.shape[1] :], prior.kernel.variance
     for block, near in _blocks(places, sites.places):
         local = kernel[near]
-        step = condition(local.dense(noise[near]), fields[near, 0])
-        gains = step.whiten(prior.kernel[block].between(local))
-        kriged[block] = gains @ step.whiten(fields[near].T).T
-        variance[block] -= np.einsum("ij,ij->i", gains, gains)
-    belief = Belief(prior.mean + kriged[:, 0], prior.kernel.reduced(variance), kriged[:, 1:])
-    scale = [parameters["paint_gain"], parameters["paint_offset"]]
-    return belief, bias[first[:, None] + [0, 1]] * scale
+        step = condition(local.dense(noise[near]), left[near, 0])
+        cross = prior.kernel[block].between(local)
+        weights = step.solve(cross.T).T
+        change[block] += weights @ left[near]
+        variance[block] -= np.einsum("ij,ij->i", weights, cross)
+    # Neighbouring sites share the camera's blur, so averaging them does not remove it.
+    variance = np.minimum(variance + places.blur(parameters), prior.kernel.variance)
+    field = Belief(prior.mean + change[:, 0], prior.kernel.reduced(variance), change[:, 1:])
+
+    scale = np.tile([parameters["paint_gain"], parameters["paint_offset"]], len(first))
+    errors = scale[:, None] * found[(first[:, None] + [0, 1]).ravel()]
+    nowhere = kernel[np.zeros(len(errors), dtype=int)].reduced(np.zeros(len(errors)))
+    return field, Belief(errors[:, 0], nowhere, errors[:, 1:])
 
 
 def bias_basis(sites: Readings, parameters: Parameters) -> tuple[Array, Indices]:
@@ -90,7 +108,7 @@ def bias_basis(sites: Readings, parameters: Parameters) -> tuple[Array, Indices]
     for source in np.unique(sites.source):
         own = sites[sites.source == source]
         camera = own.camera / parameters["paint_bias_length"]
-        anchors = camera[_far_apart(camera, sample(own.places.position, own.places.normals, 3000))]
+        anchors = camera[_far_apart(camera, own.some(3000))]
         values, vectors = eigh(np.exp(-0.5 * cdist(anchors, anchors, "sqeuclidean")))
         kept = np.flatnonzero(values > 1e-4 * values[-1])[-BIAS_MODES:]
         smooth = np.exp(-0.5 * cdist(camera, anchors, "sqeuclidean"))

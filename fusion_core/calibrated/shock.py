@@ -6,6 +6,7 @@ Neighbouring stations are tied together as a Markov chain.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,20 +49,23 @@ def blurred(table: Array, width: float) -> Array:
     return gaussian_filter1d(table, width / XC[1], axis=-1, mode="nearest")
 
 
-def align(chart: Chart, table: Array, where: Located, cp: Array, noise: Array) -> Alignment:
-    """Weigh the candidates by readings `cp` with these noise variances."""
+def align(
+    chart: Chart, table: Array, readings: Sequence[tuple[Located, Array, Array]]
+) -> Alignment:
+    """Weigh the candidates by readings: where they lie, their Cp and their noise variance."""
     candidates = _candidates(table)
     odds = np.outer(SMEAR_ODDS, np.gradient(SHIFTS) * (1 + (SHIFTS / SHIFT_SCALE) ** 2) ** -1.25)
     prior = odds.ravel() / odds.sum()
     evidence = np.zeros((2, len(chart.y), len(prior)))
-    usable = (where.on_wing > 0.5) & (where.position[:, 0] > NOSE)
-    line = where.lower * len(chart.y) + where.row.round().astype(int)
-    for k in np.unique(line[usable]):
-        chosen = np.flatnonzero(usable & (line == k))
-        side, station = divmod(k, len(chart.y))
-        evidence[side, station] = _evidence(
-            candidates[side], table[side, station], where[chosen], cp[chosen], noise[chosen]
-        )
+    for where, cp, noise in readings:
+        usable = (where.on_wing > 0.5) & (where.position[:, 0] > NOSE)
+        line = where.lower * len(chart.y) + where.row.round().astype(int)
+        for k in np.unique(line[usable]):
+            chosen = np.flatnonzero(usable & (line == k))
+            side, station = divmod(k, len(chart.y))
+            evidence[side, station] += _evidence(
+                candidates[side], table[side, station], where[chosen], cp[chosen], noise[chosen]
+            )
     weights = _along_span(chart, prior, evidence)
     mean = np.einsum("skh,skxh->skx", weights, candidates)
     square = np.einsum("skh,skxh->skx", weights, candidates**2)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from fusion_core.arrays import Array, Indices
 from fusion_core.calibrated.chart import Located
+from fusion_core.calibrated.rows import combine
 from fusion_core.surface.geometry import lengths
 from fusion_core.surface.skin import averaging, lattice
 
@@ -26,8 +29,8 @@ def boxes(where: Located, spacing: float) -> Indices:
 def merged(where: Located, group: Indices, weights: Array) -> tuple[Located, csr_matrix]:
     """One point for each group, and the matrix that averages values over the groups."""
     mean = averaging(group, weights)
-    position, normals, *rest = (mean @ column for column in vars(where).values())
-    return Located(position, normals / (lengths(normals)[:, None] + 1e-30), *rest), mean
+    sites = combine([where], lambda arrays: mean @ arrays[0])
+    return replace(sites, normals=sites.normals / (lengths(sites.normals)[:, None] + 1e-30)), mean
 
 
 def lifted(position: Array, normals: Array, turn: float = 0.1) -> Array:

@@ -47,8 +47,9 @@ class AeroGapFill(Algorithm):
     def compute(self, *inputs: Any, **options: Any) -> list[Any]:
         if inputs[1] is None and inputs[2] is None:
             raise InputError("There is nothing to fill; connect PSP or Taps.")
-        unused = {"alpha": 0.0, "area": 1.0, "moment_center": (0, 0, 0)}  # no load is integrated
-        case, _ = read_case(*data.measurements(self, inputs, options), **options, **unused)
+        options |= {"alpha": 0.0, "area": 1.0, "moment_center": (0, 0, 0)}  # no load is integrated
+        cfd, psp, taps = data.measurements(self, inputs, options)
+        case, _ = read_case(cfd, psp, taps, **options)
         arrays = {"Cp_measured": case.measured.cp, "gap_filled": case.measured.gap.astype("i4")}
         surface = io.to_vtk(case.surface.with_cell_data({**arrays, "Cp_CFD": case.cp}))
         surface.GetCellData().SetActiveScalars("Cp_measured")

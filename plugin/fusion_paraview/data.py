@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from paraview.modules.vtkPVVTKExtensionsIOCore import vtkFileSeriesReader
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkTable
@@ -37,7 +38,7 @@ def measurements(
 
 def _file_of(source: Any) -> str:
     """The file behind a table. ParaView reads a blank cell as 0, a plausible Cp; we do not."""
-    if not source.IsA("vtkFileSeriesReader"):
+    if not isinstance(source, vtkFileSeriesReader):
         raise InputError("Connect Taps to the table's reader itself, or to Table To Points.")
     return str(source.GetCurrentFileName())
 
@@ -53,9 +54,10 @@ def _tap_points(data: Any) -> Taps:
 
 
 def _tap_names(data: Any, count: int) -> list[str] | None:
-    arrays = data.GetPointData() if data.IsA("vtkDataSet") else None
-    for k in range(arrays.GetNumberOfArrays() if arrays else 0):
-        array = arrays and arrays.GetAbstractArray(k)
+    if not data.IsA("vtkDataSet"):
+        return None
+    arrays = data.GetPointData()
+    for array in map(arrays.GetAbstractArray, range(arrays.GetNumberOfArrays())):
         if plain(array.GetName() or "") == "name" and array.GetNumberOfValues() == count:
             return [array.GetVariantValue(i).ToString() for i in range(count)]
     return None

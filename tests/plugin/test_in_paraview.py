@@ -97,7 +97,7 @@ def test_the_zip_fuses_its_demo_through_pvserver(pvpython, unpacked, tmp_path):
             assert any("Accepting connection" in line for line in server.stdout)
             done = run(pvpython, REMOTE.format(port=port, zip=str(unpacked)), tmp_path)
         finally:
-            server.terminate()
+            server.kill()
     core, rows = json.loads(done.stdout.splitlines()[-1])
     assert Path(core).is_relative_to(unpacked)
     assert rows > 100

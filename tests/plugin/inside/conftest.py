@@ -12,8 +12,8 @@ for name in ("AeroDataFusion.py", "SurrogateSource.py"):
 def said(capfd):
     """Call it for what reached the output window. Anything that no test asked for is a failure."""
     yield lambda: capfd.readouterr().err.strip()
-    for source in reversed(sorted(pv.GetSources().items(), key=lambda item: int(item[0][1]))):
-        pv.Delete(source[1])
+    for source in sorted(pv.GetSources().values(), key=lambda made: -made.GetGlobalID()):
+        pv.Delete(source)
     assert capfd.readouterr().err.strip() == ""
 
 

@@ -48,8 +48,8 @@ def _amplitudes(correlation: Array, fields: Array, noise: Array) -> tuple[Array,
     logs = (np.log(AMPLITUDES) - misfit - np.log(certainty)) / 2
     best = logs.max(axis=1)
     odds = np.exp(logs - best[:, None])
-    typical = np.exp(np.sum(odds * np.log(amplitudes), axis=1) / odds.sum(axis=1))
-    return typical, best + np.log(odds.sum(axis=1)) + np.log(root).sum(axis=1)
+    expected = np.sum(odds * amplitudes, axis=1) / odds.sum(axis=1)
+    return expected, best + np.log(odds.sum(axis=1)) + np.log(root).sum(axis=1)
 
 
 class FieldSurrogate(FieldModel):

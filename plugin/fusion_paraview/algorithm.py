@@ -65,6 +65,8 @@ class Algorithm(VTKPythonAlgorithmBase):
                 results = self.compute(*inputs, **settings)
         except (InputError, OSError) as error:
             window.DisplayErrorText(f"{name}: {error}\n")
+            for port in range(len(self.outputs)):
+                self.GetOutputData(outInfo, port).Initialize()  # VTK has copied in field data
             return 1
         for warning in caught:
             window.DisplayWarningText(f"{name}: {warning.message}\n")
@@ -99,7 +101,8 @@ def proxy(label: str, *hints: str) -> Callable[[type[Algorithm]], Any]:
             members = (tag("Property", name=entry.name) for entry in group)
             parts.append(tag("PropertyGroup", *members, label=title))
         smproperty.xml("".join(parts))(cls)
-        smhint.xml("".join(hints))(cls)
+        menu = tag("ShowInMenu", category="Aero") if cls.inputs else ""
+        smhint.xml(menu + "".join(hints))(cls)
         register = smproxy.filter if cls.inputs else smproxy.source
         return register(label=label, support_reload=False)(cls)
 

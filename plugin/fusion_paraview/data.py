@@ -29,15 +29,15 @@ def measurements(
     cfd, psp, taps = inputs
     mesh = surface(cfd, "CFD", settings.get("cfd_zones"))
     paint = None if psp is None else surface(psp, "PSP", settings.get("psp_zones"))
-    if taps is None:
-        return mesh, paint, None
-    if taps.IsA("vtkTable"):
-        return mesh, paint, _file_of(algorithm.upstream(2))
-    return mesh, paint, _tap_points(taps)
+    return mesh, paint, None if taps is None else _taps(taps, algorithm.upstream(2))
 
 
-def _file_of(source: Any) -> str:
-    """The file behind a table. ParaView reads a blank cell as 0, a plausible Cp; we do not."""
+def _taps(data: Any, source: Any) -> Taps | str:
+    """A table is read again from its file: ParaView takes a blank cell for 0, a plausible Cp."""
+    if "file_name" in getattr(source, "stored", ()):  # this plugin's reader
+        return str(source.stored["file_name"][0])
+    if not data.IsA("vtkTable"):
+        return _tap_points(data)
     if not isinstance(source, vtkFileSeriesReader):
         raise InputError("Connect Taps to the table's reader itself, or to Table To Points.")
     return str(source.GetCurrentFileName())

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
-NO_ARRAY = "(automatic)"
+AUTOMATIC = "automatic"
 
 
 def tag(kind: str, *children: str, **attributes: Any) -> str:
@@ -112,13 +112,13 @@ def file(keyword: str, help: str) -> Property:
     return replace(text(keyword, help), children=tag("FileListDomain", name="files"))
 
 
-def array(keyword: str, help: str, input: str, unset: str = NO_ARRAY) -> Property:
-    """A drop-down of an input's scalar arrays, which gives None while it shows `unset`."""
+def array(keyword: str, help: str, input: str) -> Property:
+    """A drop-down of an input's scalar arrays, which gives None until one is chosen."""
     source = tag("RequiredProperties", tag("Property", name=input, function="Input"))
-    domain = tag(
-        "ArrayListDomain", source, name="arrays", input_domain_name="scalars", none_string=unset
-    )
-    chosen = text(keyword, help, lambda name: None if name == unset else name, unset)
+    # The domain's own none_string fills the output window with errors while an input is absent.
+    domain = tag("ArrayListDomain", source, name="arrays", input_domain_name="scalars")
+    domain += tag("Hints", tag("NoDefault"))
+    chosen = text(keyword, help, lambda name: None if name == AUTOMATIC else name, AUTOMATIC)
     return replace(chosen, children=domain)
 
 
@@ -140,6 +140,7 @@ class Input:
             tag("InputArrayDomain", name="scalars", number_of_components=1, optional=1),
             documentation(self.help),
             name=self.name,
+            label=self.name,
             command="SetInputConnection",
             clean_command=f"Clear{self.name}",
             port_index=port,

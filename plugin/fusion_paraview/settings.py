@@ -88,7 +88,7 @@ PSP_ARRAY = [
     *p.advanced(
         zones("psp_zones"),
         freestream("psp_freestream"),
-        p.array("psp_mask", "An array that is 0 where the paint is invalid.", "PSP", "(none)"),
+        p.text("psp_mask", "The name of an array that is 0 where the paint is invalid."),
         p.optional_vector("valid_range", "Measured Cp outside this range is a gap.", 2),
     ),
 ]

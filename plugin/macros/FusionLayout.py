@@ -72,9 +72,12 @@ def show_cut(fusion: Any, eta: float, chart: Any) -> None:
     display = pv.Show(cut, chart)
     display.UseIndexForXAxis, display.XArrayName = 0, "x/c"
     display.SeriesVisibility = list(CURVES)
-    for k, key in enumerate(("SeriesLabel", "SeriesColor", "SeriesLineStyle")):
-        parts = ((name, *(c[k] if k == 1 else [c[k]])) for name, c in CURVES.items())
-        setattr(display, key, [str(value) for part in parts for value in part])
+    labels, colours, styles = [], [], []
+    for name, (label, colour, style) in CURVES.items():
+        labels += [name, label]
+        colours += [name, *map(str, colour)]
+        styles += [name, str(style)]
+    display.SeriesLabel, display.SeriesColor, display.SeriesLineStyle = labels, colours, styles
     chart.ChartTitle, chart.BottomAxisTitle, chart.LeftAxisTitle = f"{eta:.0%} span", "x/c", "Cp"
     chart.ChartTitleFontSize = chart.BottomAxisTitleFontSize = chart.LeftAxisTitleFontSize = 13
     chart.ShowLegend, chart.LegendLocation = eta == STATIONS[0], "Bottom"

@@ -50,7 +50,7 @@ def test_the_suite_that_runs_inside_pvpython(pvpython, tmp_path, capsys):
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a folder")
-    subprocess.run([sys.executable, ROOT / "plugin/tools/build_zip.py", folder], check=True)
+    subprocess.run([sys.executable, "-m", "plugin.tools.build_zip", folder], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(folder.glob("*.zip"))) as archive:
         archive.extractall(folder)
     return folder / "AeroDataFusion"

@@ -99,13 +99,15 @@ def test_taps_as_points_keep_their_names_and_sigmas(files):
     assert fusion.GetClientSideObject()._prepared.method.case.taps.taps.names[0] == "T3"
 
 
-def test_a_spreadsheets_taps_are_read_as_the_command_reads_them(files, tmp_path, said):
+@pytest.mark.parametrize("reader", ["CSVReader", "AeroSurfaceReader"])
+def test_a_spreadsheets_taps_are_read_as_the_command_reads_them(files, tmp_path, said, reader):
     lines = files[2].read_text().replace(",", ";").replace(".", ",").splitlines()
     blank = lines[1].split(";")
     lines[1] = ";".join([*blank[:4], "", blank[5]])
     (saved := tmp_path / "taps.csv").write_text("\n".join(lines))
+    taps = getattr(pv, reader)(FileName=str(saved))
     with pytest.warns(UserWarning, match="T3"):
-        same(cells(fusion_of(files[0], None, saved)), expected(files[0], None, saved).cp_map)
+        same(cells(fusion_of(files[0], None, taps)), expected(files[0], None, saved).cp_map)
     assert "T3 (dead)" in said()
 
 

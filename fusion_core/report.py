@@ -42,9 +42,16 @@ def make_report(
         name: dict(zip(("cfd", "measurement", "map"), column, strict=True))
         for name, column in zip(names, totals.T.tolist(), strict=True)
     }
-    predicted, spread = prior.mean @ H, np.sqrt(np.einsum("ij,ij->j", H, cross))
+    predicted, covariance = prior.mean @ H, H.T @ cross
+    spread = np.sqrt(np.diag(covariance).clip(0))
+    # The loads are themselves a small field, which the balance reads directly.
+    read = np.eye(len(used))[:, used]
+    after = Field(predicted, spread**2, covariance.dot, prior.errors).given(
+        read, balance.pressure_part[used], balance.noise[used], covariance @ read
+    )
     for k, name in enumerate(balance.names):
         loads[name] |= {
+            "map_sigma": np.sqrt(after.variance[k]),
             "measured": balance.measured[k],
             "sigma": balance.sigma[k],
             "offset": balance.offset[k],

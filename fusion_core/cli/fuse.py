@@ -1,13 +1,19 @@
 """`fusion-core fuse`: one condition."""
 
 import argparse
+import re
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from fusion_core.cli.settings import add_options, add_reference
+from fusion_core.derived import running_loads
 from fusion_core.errors import InputError
 from fusion_core.fusion import fuse
+from fusion_core.io import write_table
+from fusion_core.io.atomic import replacing
+from fusion_core.io.formats import check_writable
 from fusion_core.options import METHODS
 
 
@@ -16,6 +22,8 @@ def add_to(commands: Any) -> None:
         "fuse", help="fuse one condition", argument_default=argparse.SUPPRESS
     )
     parser.set_defaults(run=run)
+    # Before Python 3.14, argparse takes a number such as -2.5e-3 for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument
     add("--cfd", required=True, metavar="FILE", help="the CFD surface, with Cp")
     add("--psp", action="append", metavar="FILE", help="paint; repeat for more measurements")
@@ -38,19 +46,35 @@ def add_to(commands: Any) -> None:
     add("-o", "--output", required=True, metavar="FILE", help=".vtp, .vtu, .vtk, .dat or .csv")
     add("--report", metavar="FILE", help="also write the report as JSON")
     add("--html", metavar="FILE", help="also write one web page with loads, cuts and a 3-D view")
+    add(
+        "--running-loads",
+        dest="loads_csv",
+        metavar="FILE",
+        help="also write sectional loads, shear, bending and torsion along the span as CSV",
+    )
     add_reference(parser)
     add_options(parser)
 
 
-def run(output: str, report: str | None = None, html: str | None = None, **settings: Any) -> int:
+def run(
+    output: str,
+    report: str | None = None,
+    html: str | None = None,
+    loads_csv: str | None = None,
+    **settings: Any,
+) -> int:
+    check_writable(output)
     inputs = [settings.get(key) for key in ("cfd", "taps", "markers")] + settings.get("psp", [])
     taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, (output, report, html)):
+    for path in filter(None, (output, report, html, loads_csv)):
         if Path(path).resolve() in taken:
             raise InputError(f"{path} is already an input or an output; choose another name.")
         taken.add(Path(path).resolve())
     result = fuse(**settings)
-    result.save(output, report=report, html=html)
+    with ExitStack() as pending:
+        if loads_csv:
+            write_table(pending.enter_context(replacing(loads_csv)), running_loads(result))
+        result.save(output, report=report, html=html)
     print(result)
     for message in result.report["warnings"]:
         print(f"fusion-core: warning: {message}", file=sys.stderr)

@@ -1,66 +1,109 @@
 """Sums of a squared exponential kernel over n points, without the n by n matrix."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_matrix
+from scipy.spatial.distance import cdist
 
-from fusion_core.arrays import Array
-from fusion_core.surface.skin import build_tree, lattice
+from fusion_core.arrays import Array, Indices
+from fusion_core.surface.skin import lattice
 
 # All lengths here are in length scales.
-CUTOFF = 5.5  # the kernel is 3e-7 there
 WIDTH = 4.0
-NODES = 14
 REACH = 2  # boxes on each side that a box can feel
-CHEBYSHEV = np.cos(np.pi * (np.arange(NODES) + 0.5) / NODES)
+BOX_COST = 15_000  # a box costs about as much as this many pairs of points that share one
+BLOCK = 40_000  # kernel values that stay in the processor's cache
+NODAL_VALUES = 20_000_000  # held at once; further columns wait their turn
+CANCELLATION = 100  # a box's weights over the largest sum, past which QUICK is too rough
+
+
+class Precision(NamedTuple):
+    real: type
+    nodes: int  # Chebyshev nodes along each side of a box
+    cutoff: float
+
+    @property
+    def chebyshev(self) -> Array:
+        return np.cos(np.pi * (np.arange(self.nodes) + 0.5) / self.nodes)
+
+
+QUICK, FINE = Precision(np.float32, 14, 5.5), Precision(np.float64, 18, 6.5)
 
 
 def gauss_transform(points: Array, weights: Array, length: float) -> Array:
     """Return sum_j exp(-|x_i - x_j|^2 / 2 length^2) weights_j, for (n, m) weights."""
     scaled = (points - points.min(axis=0)) / length
     box = lattice(scaled / WIDTH - 0.4137)
-    counts = np.bincount(box).astype(float)
-    # A box costs about as much as this many pairs of points that share one.
-    if (counts**2).sum() < 2500 * len(counts):
-        return _by_neighbours(scaled, weights)
-    return _by_boxes(scaled, weights, box)
+    scale = abs(weights).max(axis=0) + 1e-300
+    weights = weights / scale
+    sums = _sums(scaled, weights, box, QUICK)
+    # At a long scale the two skins of a thin wing all but cancel, which magnifies the error.
+    gross = np.array([np.bincount(box, abs(column)).max() for column in weights.T])
+    rough = gross > CANCELLATION * abs(sums).max(axis=0)
+    if rough.any():
+        sums[:, rough] = _sums(scaled, weights[:, rough], box, FINE)
+    return sums * scale
 
 
-def _by_neighbours(points: Array, weights: Array) -> Array:
-    i, j = build_tree(points).query_pairs(CUTOFF, output_type="ndarray").T
-    squared = sum((axis[i] - axis[j]) ** 2 for axis in np.ascontiguousarray(points.T))
-    upper = coo_matrix((np.exp(-squared / 2), (i, j)), shape=(len(points),) * 2)
-    return weights + upper @ weights + upper.T @ weights
+def _sums(points: Array, weights: Array, box: Indices, precision: Precision) -> Array:
+    counts, weights = np.bincount(box).astype(float), weights.astype(precision.real, order="C")
+    if (counts**2).sum() < BOX_COST * len(counts):
+        return _by_neighbours(points, weights, precision)
+    step = max(NODAL_VALUES // (len(counts) * precision.nodes**3), 1)
+    columns = range(0, weights.shape[1], step)
+    return np.hstack([_by_boxes(points, weights[:, k : k + step], box, precision) for k in columns])
 
 
-def _by_boxes(points: Array, weights: Array, box: np.ndarray) -> Array:
+def _by_neighbours(points: Array, weights: Array, precision: Precision) -> Array:
+    """Halve the points until each group, with the later points that it feels, is a small block."""
+    axes, result = np.ascontiguousarray(points.T), np.zeros(weights.shape)
+    pending = [(np.arange(len(points)), np.arange(0))]
+    while pending:
+        group, later = pending.pop()
+        own, others = axes.take(group, axis=1), axes.take(later, axis=1)
+        low, high = own.min(axis=1, keepdims=True), own.max(axis=1, keepdims=True)
+        outside = others - np.minimum(np.maximum(others, low), high)
+        later = later[np.einsum("ij,ij->j", outside, outside) < precision.cutoff**2]
+        if len(group) > 48 and len(group) * (len(group) + len(later)) > BLOCK:
+            half = len(group) // 2
+            group = group[np.argpartition(own[np.argmax(high - low)], half)]
+            pending += [(group[half:], later), (group[:half], np.append(group[half:], later))]
+            continue
+        near = np.append(group, later)
+        kernel = cdist(own.T, points.take(near, axis=0), "sqeuclidean").astype(weights.dtype)
+        # The floor keeps clear of subnormal numbers, which are slow.
+        np.exp(np.maximum(np.multiply(kernel, -0.5, out=kernel), -30, out=kernel), out=kernel)
+        result[group] += kernel @ weights.take(near, axis=0)
+        result[later] += kernel[:, len(group) :].T @ weights.take(group, axis=0)
+    return result
+
+
+def _by_boxes(points: Array, weights: Array, box: Indices, precision: Precision) -> Array:
     """Move the weights to Chebyshev nodes in each box, apply the kernel there, and move back."""
     order = np.argsort(box)
     starts = np.r_[0, np.cumsum(np.bincount(box))]
     corner, inside = np.divmod(points.take(order, axis=0) / WIDTH, 1.0)
     corners = corner[starts[:-1]].astype(np.int64)
-    x, y, z = (_lagrange(2 * axis - 1) for axis in inside.T)
-    m = weights.shape[1]
-    # Single precision halves the time, and its error is below that of the interpolation.
-    scale = abs(weights).max(axis=0) + 1e-300
-    loaded = np.ascontiguousarray((weights.take(order, axis=0) / scale).T, dtype=np.float32)
+    x, y, z = (_lagrange(2 * axis - 1, precision) for axis in inside.T)
+    m, p = weights.shape[1], precision.nodes
+    loaded = np.ascontiguousarray(weights.take(order, axis=0).T)
     runs = [slice(*run) for run in pairwise(starts.tolist())]
 
-    nodal = np.zeros((len(runs), m, NODES, NODES, NODES), dtype=np.float32)
+    nodal = np.zeros((len(runs), m, p, p, p), dtype=precision.real)
     pieces = [(b, piece) for b, run in enumerate(runs) for piece in _split(run)]
     for b, s in pieces:
-        left = (loaded[:, None, s] * x[:, s]).reshape(m * NODES, -1)
-        plane = (y[:, None, s] * z[:, s]).reshape(NODES**2, -1)
+        left = (loaded[:, None, s] * x[:, s]).reshape(m * p, -1)
+        plane = (y[:, None, s] * z[:, s]).reshape(p**2, -1)
         nodal[b] += (left @ plane.T).reshape(nodal.shape[1:])
 
-    nodal = _apply_kernel(nodal, corners).reshape(len(runs), m * NODES, NODES**2)
+    nodal = _apply_kernel(nodal, corners, precision).reshape(len(runs), m * p, p**2)
     for b, s in pieces:
-        plane = (y[:, None, s] * z[:, s]).reshape(NODES**2, -1)
-        loaded[:, s] = np.einsum("min,in->mn", (nodal[b] @ plane).reshape(m, NODES, -1), x[:, s])
+        plane = (y[:, None, s] * z[:, s]).reshape(p**2, -1)
+        loaded[:, s] = np.einsum("min,in->mn", (nodal[b] @ plane).reshape(m, p, -1), x[:, s])
     result = np.empty(weights.shape)
     result[order] = loaded.T
-    return result * scale
+    return result
 
 
 def _split(run: slice, size: int = 1024) -> list[slice]:
@@ -68,14 +111,14 @@ def _split(run: slice, size: int = 1024) -> list[slice]:
     return [slice(i, min(i + size, run.stop)) for i in range(run.start, run.stop, size)]
 
 
-def _lagrange(t: Array) -> Array:
-    """The Lagrange polynomials of the Chebyshev nodes at t, (NODES, n)."""
-    vander = np.polynomial.chebyshev.chebvander
-    inverse = np.linalg.inv(vander(CHEBYSHEV, NODES - 1)).astype(np.float32)
-    return inverse.T @ vander(t.astype(np.float32), NODES - 1).T
+def _lagrange(t: Array, precision: Precision) -> Array:
+    """The Lagrange polynomials of the Chebyshev nodes at t, (nodes, n)."""
+    vander, degree = np.polynomial.chebyshev.chebvander, precision.nodes - 1
+    inverse = np.linalg.inv(vander(precision.chebyshev, degree)).astype(precision.real)
+    return inverse.T @ vander(t.astype(precision.real), degree).T
 
 
-def _apply_kernel(nodal: Array, corners: np.ndarray) -> Array:
+def _apply_kernel(nodal: Array, corners: Indices, precision: Precision) -> Array:
     """Apply the kernel one axis at a time, storing only the boxes that lead to an occupied one."""
     size = corners.max(axis=0) + 4 * REACH + 1
     strides = np.array([size[1] * size[2], size[2], 1])
@@ -91,15 +134,17 @@ def _apply_kernel(nodal: Array, corners: np.ndarray) -> Array:
     for axis, targets in enumerate([after_x, needed, occupied]):
         # The axis to work on comes last, and moves to the front afterwards.
         nodal = np.ascontiguousarray(np.moveaxis(nodal, 2, 4))
-        result = np.zeros((len(targets), *nodal.shape[1:]), dtype=np.float32)
+        result = np.zeros((len(targets), *nodal.shape[1:]), dtype=precision.real)
         order = np.argsort(keys)
         for step in steps:
             wanted = targets + step * strides[axis]
             source = order[np.searchsorted(keys, wanted, sorter=order).clip(max=len(keys) - 1)]
             hit = keys[source] == wanted
-            apart = WIDTH * (step + (CHEBYSHEV[:, None] - CHEBYSHEV) / 2)
-            kernel = np.where(abs(apart) < 6.5, np.exp(-(apart**2) / 2), 0).astype(np.float32)
+            apart = WIDTH * (step + np.subtract.outer(precision.chebyshev, precision.chebyshev) / 2)
+            kernel = np.exp(-(apart**2) / 2) * (abs(apart) < precision.cutoff + 1)
             moved = nodal[source[hit]]
-            result[hit] += (moved.reshape(-1, NODES) @ kernel).reshape(moved.shape)
+            result[hit] += (
+                moved.reshape(-1, precision.nodes) @ kernel.astype(nodal.dtype)
+            ).reshape(moved.shape)
         nodal, keys = result, targets
     return nodal

@@ -69,13 +69,13 @@ def dense_kernel(points):
 def as_printed(points, mean, H, loads):
     """The MAP and sigma by equations 14 and 15, which invert two n by n matrices."""
     prior = dense_kernel(points)
-    prior[np.diag_indices(len(points))] *= 1 + 1e-8  # without which it has no inverse
+    prior[np.diag_indices(len(points))] *= 1 + 1e-6  # without which it has no inverse
     precision = np.linalg.inv(prior)
     del prior
     right = H @ loads / TAU2 + precision @ mean
     precision += H @ H.T / TAU2
     posterior = np.linalg.inv(precision)
-    return posterior @ right, np.sqrt(np.diag(posterior))
+    return right @ posterior, np.sqrt(np.diag(posterior))
 
 
 def printed_formula_cost():

@@ -27,18 +27,18 @@ def dense_update(points, mean, H, loads):
     return solve(Field(mean, np.diag(kernel), kernel.dot, None), H, loads)
 
 
-def blocked_sum(points, weights, rows=None):
-    blocks = np.array_split(points[rows] if rows else points, 2000)
+def blocked_sum(rows, points, weights):
+    blocks = np.array_split(rows, len(rows) // 50 + 1)
     kernels = (np.exp(cdist(block, points, "sqeuclidean") / (-2 * LENGTH**2)) for block in blocks)
     return np.concatenate([kernel @ weights for kernel in kernels])
 
 
-def keops_sum(points, weights):
+def keops_sum(rows, points, weights):
     from pykeops.numpy import LazyTensor
 
     # Single precision, which is its fastest and is what ours uses.
-    x = ((points - points.mean(axis=0)) / (np.sqrt(2) * LENGTH)).astype(np.float32)
-    kernel = (-((LazyTensor(x[:, None]) - LazyTensor(x[None])) ** 2).sum(-1)).exp()
+    x, y = ((p / (np.sqrt(2) * LENGTH)).astype(np.float32) for p in (rows, points))
+    kernel = (-((LazyTensor(x[:, None]) - LazyTensor(y[None])) ** 2).sum(-1)).exp()
     return kernel @ np.ascontiguousarray(weights, dtype=np.float32)
 
 
@@ -51,6 +51,7 @@ def small_solve():
         error = abs(np.subtract(found, exact)).max() / abs(exact[0] - given.mean).max()
         print(f"  {name}: {theirs}; over ours {theirs.over(cost)}")
         print(f"    MAP and sigma differ by {error:.1e} of the largest correction")
+    print("    (the printed formula's own rounding: its prior is all but singular)")
     return printed[0]
 
 
@@ -64,17 +65,17 @@ def whole_command(printed):
 def kernel_sum():
     points, _, H, _ = common.problem(crm.refine(crm.cfd(MACH, ALPHA), 100_000))
     cost, found = timed(lambda: gauss_transform(points, H, LENGTH))
-    exact = blocked_sum(points, H, slice(None, None, 50))
-    error = abs(found[::50] - exact).max() / abs(exact).max()
-    print(f"Kernel sum at {len(points):,} cells: {cost}, error {error:.1e}")
+    print(f"Kernel sum at {len(points):,} cells: {cost}")
     try:
-        keops_sum(points[:10], H[:10])  # compiles
+        keops_sum(points[:10], points[:10], H[:10])  # compiles
         name, peer = "PyKeOps", keops_sum
     except ImportError:
         name, peer = "blocked numpy sum", blocked_sum
-    theirs, found = timed(lambda: peer(points, H), 1)
-    error = abs(found[::50] - exact).max() / abs(exact).max()
-    print(f"  {name}: {theirs}, error {error:.1e}; over ours {theirs.over(cost)}")
+    # Each row costs the peer the same, and all of them would take it minutes.
+    sample, exact = timed(lambda: peer(points[::20], points, H), 1)
+    theirs = common.Cost(20 * sample.wall, 20 * sample.cpu)
+    print(f"  {name}, scaled up from every 20th row: {theirs}; over ours {theirs.over(cost)}")
+    print(f"    the sums differ by {abs(found[::20] - exact).max() / abs(exact).max():.1e}")
 
 
 if __name__ == "__main__":

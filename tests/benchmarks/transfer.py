@@ -43,11 +43,11 @@ def wrong_skin(transfer, paint, cp, cfd):
     return (dot(np.transpose(carried), cfd.normals) < 0)[cfd.cell_data["part"] == 0].sum()
 
 
-def compare(title, paint, cp, cfd):
+def compare(paint, cp, cfd):
     # Both are given centroids. The normals are not timed either: the loads need them anyway.
-    ours, theirs = (timed(lambda f=f: f(paint, cp, cfd), 2)[0] for f in (by_skin, by_vtk))
+    ours, theirs = (timed(lambda f=f: f(paint, cp, cfd))[0] for f in (by_skin, by_vtk))
     wrong = [wrong_skin(transfer, paint, cp, cfd) for transfer in (by_skin, by_vtk)]
-    print(f"{title}: {len(paint):,} paint cells onto {len(cfd):,}")
+    print(f"{len(paint):,} paint cells onto {len(cfd):,}")
     print(f"  ours {ours}, VTK {theirs}: VTK over ours {theirs.over(ours)}")
     print(f"  wing cells from the wrong skin: ours {wrong[0]:,}, VTK {wrong[1]:,}")
 
@@ -56,11 +56,8 @@ def main():
     print(machine())
     test = crm.simulate(MACH, ALPHA)
     paint, cp = test.paint, test.paint.cell_data["Cp"]
-    # VTK's search is slow far from any source, so it is also given paint with nothing unseen.
-    whole = np.where(paint.cell_data["part"] == 0, cp, np.nan_to_num(cp))
-    for cfd in (test.cfd, crm.refine(test.cfd, CFD_CELLS)):
-        compare("Nose and tail unseen", paint, cp, cfd)
-        compare("Only marker holes in the wing", paint, whole, cfd)
+    for cfd in (crm.refine(test.cfd, CFD_CELLS), test.cfd):
+        compare(paint, cp, cfd)
 
 
 if __name__ == "__main__":

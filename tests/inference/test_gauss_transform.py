@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from fusion_core.inference import gauss_transform as module
 from fusion_core.inference.gauss_transform import gauss_transform
 from tests.shapes import contour, wing
 
@@ -27,3 +28,14 @@ def test_sum_matches_the_dense_one(cloud, length):
     exact = dense(points, weights, length)
     error = abs(gauss_transform(points, weights, length) - exact)
     assert (error.max(axis=0) <= 2e-5 * abs(exact).max(axis=0)).all()
+
+
+@pytest.mark.parametrize("length", [0.05, 0.3])
+@pytest.mark.parametrize("box_cost", [0, np.inf])
+def test_each_route_alone_and_a_column_at_a_time(box_cost, length, monkeypatch):
+    monkeypatch.setattr(module, "BOX_COST", box_cost)
+    monkeypatch.setattr(module, "NODAL_VALUES", 1)
+    points = CLOUDS["wing"]
+    exact = dense(points, np.sin(9 * points), length)
+    found = gauss_transform(points, np.sin(9 * points), length)
+    assert found == pytest.approx(exact, abs=2e-5 * abs(exact).max())

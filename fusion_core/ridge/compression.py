@@ -43,9 +43,10 @@ class Responses:
         """Return each dropped node as an offset plus a weighted sum of stored neighbours."""
         dropped = np.flatnonzero(~kept)
         near = self._nearest(dropped, np.flatnonzero(kept), skip=0)
-        weights = self._regress(dropped, near)[0]
+        weights, error = self._regress(dropped, near)
         offset = self.level[dropped] - np.sum(weights * self.level[near], axis=1)
-        return {"neighbours": near, "weights": weights, "offset": offset}
+        loss = np.array(np.sqrt(error.sum() / self.change.size))
+        return {"neighbours": near, "weights": weights, "offset": offset, "loss": loss}
 
     def _nearest(self, nodes: Indices, among: Indices, skip: int) -> Indices:
         which = range(1 + skip, 1 + min(NEIGHBOURS + skip, len(among)))

@@ -31,6 +31,7 @@ class EmbeddedRidge(FieldModel):
         "neighbours": ("i", "dropped near"),
         "weights": ("f", "dropped near"),
         "offset": ("f", "dropped"),
+        "loss": ("f", ""),
     }
 
     def __init__(
@@ -79,6 +80,7 @@ class EmbeddedRidge(FieldModel):
             "neighbours": np.zeros((0, 1), dtype=int),
             "weights": np.zeros((0, 1)),
             "offset": np.zeros(0),
+            "loss": np.zeros(()),
         }
         self._box = box
         return self
@@ -88,6 +90,11 @@ class EmbeddedRidge(FieldModel):
         """The nodes that have a ridge of their own: all of them, until `compress`."""
         self.box  # noqa: B018 (refuses an unfitted model)
         return np.flatnonzero(self.state["kept"])
+
+    @property
+    def compression_error(self) -> float:
+        """The RMS change that `compress` made to the field at the training designs."""
+        return float(self.state["loss"])
 
     def predict(self, X: ArrayLike) -> Array:
         z, stored, state = self.box.scale(X), self.stored, self.state

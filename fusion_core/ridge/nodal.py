@@ -68,7 +68,8 @@ def first(z: Array, y: Array) -> Fit:
     square -= square.mean(axis=1, keepdims=True)
     explained = np.sum(square * y, axis=1) ** 2 / (np.sum(square**2, axis=1) + 1e-30)
     even = explained > np.sum((linear @ z.T) ** 2, axis=1)
-    return _refine(z, y, np.where(even[:, None], curved, linear)[:, None], np.eye(inputs) / inputs)
+    start = np.where(even[:, None], curved, linear)[:, None]
+    return _better(_plane(z, y, linear), _refine(z, y, start, np.eye(inputs) / inputs))
 
 
 def widen(z: Array, y: Array, fit: Fit, rank: int, usual: Array) -> Fit:
@@ -92,6 +93,20 @@ def widen(z: Array, y: Array, fit: Fit, rank: int, usual: Array) -> Fit:
     return best
 
 
+def _plane(z: Array, y: Array, gradient: Array) -> Fit:
+    """Return the linear map as a ridge: the fallback where runs are too few for more."""
+    w = _normalised(z, gradient[:, None])
+    coefficients, residual = np.zeros((len(y), term_count(1))), y - gradient @ z.T
+    coefficients[:, len(KNOTS) + 1] = (gradient @ z.T).std(axis=1)
+    score = np.sum(residual**2, axis=1) / (1 - (z.shape[1] + 1) / len(z)) ** 2
+    return Fit(w, coefficients, residual, score)
+
+
+def _normalised(z: Array, w: Array) -> Array:
+    w = np.where(w.any(axis=2, keepdims=True), w, 1.0)  # any direction will do for a constant
+    return w / (w @ z.T).std(axis=2, keepdims=True)
+
+
 def _most_curved(z: Array, y: Array, metric: Array) -> Array:
     """Return the principal Hessian direction of each row of y, by power iteration."""
     curvature = metric @ ((z.T * y[:, None]) @ z)
@@ -109,8 +124,7 @@ def _refine(z: Array, y: Array, w: Array, usual: Array) -> Fit:
     penalty, turned = np.full((nodes, len(families)), 0.1), np.full(nodes, rank * inputs / 2)
     best = None
     for step in range(steps + 1):
-        w = np.where(w.any(axis=2, keepdims=True), w, 1.0)
-        w = w / (w @ z.T).std(axis=2, keepdims=True)
+        w = _normalised(z, w)
         terms = basis(w @ z.T)
         gram, pull = terms @ _flip(terms), terms @ y[..., None]
         for _ in range(2 if step else 3):  # MacKay's fixed point for the penalties
@@ -122,7 +136,7 @@ def _refine(z: Array, y: Array, w: Array, usual: Array) -> Fit:
             noise = squares / np.maximum(runs - unknowns, 0.1 * runs) + 1e-14
             ratio = (used @ families + 1e-3) / (c**2 @ families + 1e-12)
             penalty = np.clip(noise[:, None] * ratio, 1e-7, 1e7)
-        fit = Fit(w, c, residual, squares / np.maximum(1 - CHARGE * unknowns / runs, 0.02) ** 2)
+        fit = Fit(w, c, residual, squares / np.maximum(1 - CHARGE * unknowns / runs, 1e-4) ** 2)
         # The first score rests on a guess of how many unknowns the directions take.
         best = fit if best is None or step == 1 else _better(best, fit)
         if step == steps:

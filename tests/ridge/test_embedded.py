@@ -53,6 +53,14 @@ def test_noise_on_a_linear_field_is_not_fitted():
     assert error_ratio(model, X, np.vstack([noisy[:200], clean[200:]])) < 1.25
 
 
+@pytest.mark.parametrize("runs", [14, 17, 20, 30])
+def test_few_runs_are_no_worse_than_a_linear_map(runs):
+    terms = np.column_stack([np.ones(400), X])
+    linear = terms[200:] @ np.linalg.lstsq(terms[:runs], Y[:runs], rcond=None)[0]
+    model = EmbeddedRidge().fit(X[:runs], Y[:runs])
+    assert rms(model.predict(X[200:]) - Y[200:]) < 1.1 * rms(linear - Y[200:])
+
+
 @pytest.mark.parametrize("inputs", [1, 2, 3])
 @pytest.mark.parametrize("dimension", [1, 3])
 def test_few_inputs_and_constant_nodes(inputs, dimension):
@@ -84,6 +92,8 @@ def test_compression_keeps_the_error_and_beats_random_nodes(model):
     assert (len(small.stored), len(model.stored)) == (32, 80)
     assert len(small.state["directions"]) == 32
     assert error_ratio(small, X, Y) < 1.05 * error_ratio(model, X, Y)
+    change = small.predict(X[:200]) - model.predict(X[:200])
+    assert small.compression_error == pytest.approx(rms(change))
     draws = [np.random.default_rng(seed).permutation(80)[:32] for seed in range(5)]
     random = np.median([error_ratio(model.compress(nodes), X, Y) for nodes in draws])
     assert random > 1.1 * error_ratio(small, X, Y)

@@ -19,7 +19,8 @@ from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.fusion import fuse, read_case
 from fusion_core.options import without_basis
-from fusion_core.snapshots import fuse_with_snapshots, onto
+from fusion_core.snapshots import fuse_with_snapshots
+from fusion_core.snapshots.placing import onto
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.pressure import read_cp
 

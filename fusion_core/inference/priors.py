@@ -1,4 +1,4 @@
-"""Two forms of `Field` that several methods share."""
+"""Ways to build a `Field` that several methods share."""
 
 from __future__ import annotations
 
@@ -19,6 +19,24 @@ def low_rank(mean: Array, root: Array) -> Field:
         lambda H: root @ (root.T @ H),
         lambda count, rng: root @ rng.standard_normal((root.shape[1], count)),
     )
+
+
+def summed(mean: Array, *terms: tuple[float, Field]) -> Field:
+    """This mean, plus the deviations of independent fields, each times its factor."""
+    return Field(
+        mean,
+        np.sum([factor**2 * field.variance for factor, field in terms], axis=0),
+        lambda H: np.sum([factor**2 * field.times(H) for factor, field in terms], axis=0),
+        lambda count, rng: np.sum([k * field.errors(count, rng) for k, field in terms], axis=0),
+    )
+
+
+def mixture(*parts: tuple[float, Field]) -> Field:
+    """A field with the mean and covariance of one that is each part with its probability."""
+    chance, means = np.array([p for p, _ in parts]), np.array([field.mean for _, field in parts])
+    mean = chance @ means
+    between = low_rank(mean, (means - mean).T * np.sqrt(chance))
+    return summed(mean, (1, between), *((p**0.5, field) for p, field in parts))
 
 
 @dataclass(frozen=True)

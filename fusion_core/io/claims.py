@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import mmap
 import re
+import struct
 from html import unescape
 from math import prod
 from pathlib import Path
 
 from fusion_core.errors import InputError
-from fusion_core.io.source import existing
+from fusion_core.io.source import existing, head
 from fusion_core.io.zones import check_size
 
 # The most that zlib can shrink data by.
 SHRINKAGE = 1100
 ATTRIBUTE = re.compile(r"""(\w{1,40})\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 LEGACY_HEADER = re.compile(rb"\n([A-Za-z_]\S{0,255})((?: \d{1,18}){1,3})(?: [a-z]\w*)? *\r?(?=\n)")
+WORD = re.compile(rb"\n(?!nan|inf\b)[A-Za-z_]")
 LEGACY_CELLS = (b"CELLS", b"POLYGONS", b"LINES", b"VERTICES", b"TRIANGLE_STRIPS")
 CELL_KINDS = ("Cells", "Polys", "Lines", "Verts", "Strips")
 
@@ -25,11 +27,41 @@ def check_legacy(path: Path) -> None:
         size = len(content)
         after_title = content.find(b"\n", content.find(b"\n") + 1)
         headers = LEGACY_HEADER.findall(content, max(after_title, 0))
+        if re.match(rb"\s*ASCII", content[after_title : after_title + 80], re.IGNORECASE):
+            _check_last_array(content, headers)
     for word, text in headers:
         numbers = [int(number) for number in text.split()]
         if word.upper() in LEGACY_CELLS:
             check_size(max(numbers[0] - 1, 0))
         _check_fit(max(numbers) if word.upper() in LEGACY_CELLS else prod(numbers), size)
+
+
+def _check_last_array(content: mmap.mmap, headers: list[tuple[bytes, bytes]]) -> None:
+    """VTK makes up the values that a text file's last array lacks."""
+    end = len(content)
+    while end > 0 and not WORD.match(content, end):
+        end = content.rfind(b"\n", 0, end)
+    line, _, rest = content[end + 1 :].partition(b"\n")
+    words, count = line.upper().split(), len(rest.split())
+    tuples = [int(n.split()[0]) for word, n in headers if word in (b"POINT_DATA", b"CELL_DATA")]
+    if len(words) == 4 and words[1].isdigit() and words[2].isdigit():
+        _check_fit(int(words[1]) * int(words[2]), count)
+    elif len(words) == 3 and words[0] == b"POINTS" and words[1].isdigit():
+        _check_fit(3 * int(words[1]), count)
+    elif tuples and words[:1] in ([b"VECTORS"], [b"NORMALS"]):
+        _check_fit(3 * tuples[-1], count)
+    elif tuples and len(words) == 2 and words[0] == b"LOOKUP_TABLE":
+        _check_fit(tuples[-1], count)
+
+
+def check_cgns(path: Path) -> None:
+    """The older kind of CGNS file says where it ends. If it ends sooner, the library exits."""
+    start = head(path, 186)
+    if start[4:26] == b"ADF Database Version B":
+        order = "<" if start[100:101] == b"L" else ">"
+        block, offset = struct.unpack(f"{order}QI", start.ljust(186, b"\1")[146:158])
+        if 4096 * block + offset > path.stat().st_size:
+            raise InputError("It is cut short.")
 
 
 def check_xml(path: Path, seen: set[Path] | None = None) -> int:

@@ -15,6 +15,7 @@ from fusion_core.surface.mesh import Data, Surface
 
 # VTK's numbers for the kinds of cell.
 VERTEX, LINE, POLYLINE, TRIANGLE, STRIP, POLYGON, PIXEL, QUAD = 1, 3, 4, 5, 6, 7, 8, 9
+HEXAHEDRON = 12
 POLYDATA_KINDS = VERTEX, POLYLINE, POLYGON, STRIP
 CURVED = {21: 2, 22: 3, 23: 4, 28: 4, 34: 3, 68: 2, 69: 3, 70: 4}  # kind: corners
 DIMENSION = np.full(256, 3)
@@ -65,6 +66,12 @@ def to_vtk(surface: Surface) -> Any:
             array.SetName(name)
             target.AddArray(array)
     return data
+
+
+def has_volume(dataobject: Any) -> bool:
+    """Whether any block starts with a three-dimensional cell."""
+    blocks = (block for _, block in _leaves(dataobject, "") if block.GetNumberOfCells())
+    return any(DIMENSION[block.GetCellType(0)] == 3 for block in blocks)
 
 
 def _leaves(data: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -139,7 +146,7 @@ def _cells(data: Any) -> tuple[Indices, Indices, Indices]:
         if cells is None:
             cells = np.zeros((data.GetNumberOfCells(), 0), dtype=int)
         size = cells.shape[1]
-        kinds = np.full(len(cells), {0: 0, 1: VERTEX, 2: LINE, 4: QUAD}[size])
+        kinds = np.full(len(cells), {0: HEXAHEDRON, 1: VERTEX, 2: LINE, 4: QUAD}[size])
         return kinds, cells.ravel(), np.arange(len(cells) + 1) * size
     if data.IsA("vtkPolyData"):
         lists = [data.GetVerts(), data.GetLines(), data.GetPolys(), data.GetStrips()]

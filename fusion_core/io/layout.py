@@ -17,6 +17,7 @@ NUMBER = re.compile(
 )
 MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\N{EM DASH}"}
 UNIT = re.compile(r"|\[.*\]|\(.*\)|-+|%|°|[cm]?m|in\.?|inch(es)?|ft|deg|k?pa|ps[if]", re.IGNORECASE)
+SUMMARIES = {"total", "totals", "sum", "average"}
 SAMPLE = 300  # rows that show the layout
 
 
@@ -32,8 +33,10 @@ def split(lines: Sequence[str], separator: str, first: int = 0) -> Iterator[tupl
 
 
 def is_note(row: Sequence[str], width: int) -> bool:
-    """A comment, or words that stand alone on their row. A name such as #12 is not a comment."""
+    """A comment, a total, or words alone on their row. A name such as #12 is not a comment."""
     if row[0].startswith("#") and (len(row) != width or row[0][1:2] in " #"):
+        return True
+    if row[0].lower().rstrip(":") in SUMMARIES:
         return True
     return width > 2 and not any(row[1:]) and len(row[0].split()) > 1
 
@@ -65,8 +68,12 @@ def find_layout(lines: Sequence[str]) -> tuple[str, list[str] | None, int]:
         found.append((min(run, 3), -i, headings, number))
     if found:
         # A short block of conditions may stand above the table, with headings of its own.
-        return separator, *max(found)[2:]
-    number, row = next((number, row) for number, row in rows if len(row) >= width)
+        best = max(found)[2]
+        return separator, best, next(number for *_, row, number in found if row == best)
+    i = next(i for i, (_, row) in enumerate(rows) if len(row) >= width)
+    if i and not numeric[i - 1] and len(rows[i - 1][1]) > 2:
+        i -= 1  # too few headings, which reading the rows will point out
+    number, row = rows[i]
     if all(NUMBER.fullmatch(cell) or not cell for cell in row):
         return separator, None, number - 1
     return separator, row, number

@@ -51,7 +51,7 @@ def read_taps(path: File, surface: Surface, frame: Frame) -> Taps:
     return Taps(
         points,
         cp,
-        names=table.text(name) if name else None,
+        names=[text or str(i + 1) for i, text in enumerate(table.text(name))] if name else None,
         sigma=np.where(np.isnan(cp), np.nan, table.numbers(sigma)) if sigma else None,
     )
 

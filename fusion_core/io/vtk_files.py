@@ -11,8 +11,9 @@ from threading import Lock
 from typing import Any
 
 from fusion_core.errors import InputError
-from fusion_core.io.claims import check_legacy, check_xml
-from fusion_core.io.datasets import from_vtk, to_vtk, vtk
+from fusion_core.io.claims import check_cgns, check_legacy, check_xml
+from fusion_core.io.datasets import from_vtk, has_volume, to_vtk, vtk
+from fusion_core.io.ensight_claims import check_ensight
 from fusion_core.io.source import RECORD
 from fusion_core.io.zones import Zones
 from fusion_core.surface.mesh import Surface
@@ -36,7 +37,7 @@ _window = Lock()
 
 
 @contextmanager
-def _complaints(message: str) -> Iterator[None]:
+def _complaints(message: str) -> Iterator[Any]:
     """VTK logs what goes wrong and carries on with part of the data, so raise what it logs."""
     core = vtk("vtkCommonCore")
     with _window:
@@ -45,7 +46,7 @@ def _complaints(message: str) -> Iterator[None]:
         core.vtkOutputWindow.SetInstance(window)
         core.vtkLogger.SetStderrVerbosity(core.vtkLogger.VERBOSITY_OFF)
         try:
-            yield
+            yield window
         finally:
             core.vtkOutputWindow.SetInstance(before)
             core.vtkLogger.SetStderrVerbosity(verbosity)
@@ -58,7 +59,7 @@ def load(path: Path) -> Any:
     """The file as a VTK data object."""
     suffix = path.suffix.lower()
     vtk("vtkCommonDataModel")
-    with _complaints("It is cut short or damaged, or a file that it names is."):
+    with _complaints("It is cut short or damaged, or a file that it names is.") as log:
         if suffix == ".cgns":
             reader = _cgns_reader(path)
         elif suffix in (".case", ".encas"):
@@ -77,10 +78,14 @@ def load(path: Path) -> Any:
         times = reader.GetOutputInformation(0).Get(pipeline.TIME_STEPS())
         # A solver's last time is its answer, and its first is often the initial guess.
         reader.UpdateTimeStep(times[-1]) if times else reader.Update()
-    return reader.GetOutputDataObject(0)
+    data = reader.GetOutputDataObject(0)
+    if re.search("Skipping BC_t.*Wall", log.GetOutput()) and has_volume(data):
+        raise InputError("VTK reads a volume's walls only as families; export the walls alone.")
+    return data
 
 
 def _cgns_reader(path: Path) -> Any:
+    check_cgns(path)
     reader = vtk("vtkIOCGNSReader").vtkCGNSReader()
     reader.SetFileName(str(path))
     reader.UpdateInformation()
@@ -91,6 +96,7 @@ def _cgns_reader(path: Path) -> Any:
 
 
 def _ensight_reader(path: Path) -> Any:
+    check_ensight(path)
     reader = vtk("vtkIOEnSight").vtkGenericEnSightReader()
     reader.SetCaseFileName(str(path))
     reader.ReadAllVariablesOn()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -21,6 +22,8 @@ SHAPES = (2, 3, len(KNOTS) - 1)  # for each wing, each of the three, each knot b
 REACH = 0.02
 # Fewer points than this do not show a shape.
 FEWEST = 20
+# Where in the CFD's box the search for a rigid motion starts.
+STARTS = list(product((0, 0.5, 1), (0, 1), (0, 0.5, 1)))
 # Tip deflections from which the search starts, in half spans.
 DEFLECTIONS = np.linspace(-0.06, 0.06, 25)
 
@@ -118,11 +121,11 @@ class Target:
         placed = motion.rigid(points)
         box = self.surface.bounds - [placed.min(axis=0), placed.max(axis=0)]
         # A partial surface shares only some faces of its box with the whole.
-        shifts = [np.zeros(3), box.mean(axis=0), box[0], box[1]]
-        few = points[:: len(points) // 300 + 1]
+        shifts = [np.zeros(3), *(box[0] + (box[1] - box[0]) * share for share in STARTS)]
+        few = points[:: len(points) // 100 + 1]
         starts = (motion.then(np.eye(3), shift) for shift in shifts)
         fits = [self._refine(few, start, rigid=True, bend=False, reach=1.0) for start in starts]
-        best = min(fits, key=lambda fit: self.cost(few, fit))
+        best = min(fits, key=lambda fit: self.cost(points, fit))
         return self._refine(points, best, rigid=True, bend=False)
 
     def unbend(self, points: Array, motion: Motion, *, rigid: bool) -> Motion:
@@ -140,7 +143,9 @@ class Target:
             starts.sort(key=lambda start: self.cost(few, start))
             fits = [self._refine(few, start, rigid=False, bend=True) for start in starts[:4]]
             bending[side] = min(fits, key=lambda fit: self.cost(few, fit)).bending[side]
-        return self._refine(points, replace(motion, bending=bending), rigid=rigid, bend=True)
+        starts = [replace(motion, bending=bending), *[motion] * rigid]
+        fits = [self._refine(points, start, rigid=rigid, bend=True) for start in starts]
+        return min(fits, key=lambda fit: self.cost(points, fit))
 
     def _refine(
         self, points: Array, motion: Motion, *, rigid: bool, bend: bool, reach: float = REACH
@@ -162,14 +167,14 @@ class Target:
             J = np.hstack([np.cross((moved - middle) / chord, normals), normals])
             J = np.hstack([J, self._bending_slopes(motion.rigid(points), normals)])
             state = np.r_[np.zeros(6), motion.bending.ravel()]
-            A = J.T @ (weights[:, None] * J) + stiffness + 1e-6 * np.eye(len(state))
+            A = J.T @ (weights[:, None] * J) + stiffness + 1e-8 * np.eye(len(state))
             slope = J.T @ (weights * height) + stiffness @ state
             step = np.zeros(len(state))
             step[free] = -np.linalg.solve(A[np.ix_(free, free)], slope[free])
             turn = Rotation.from_rotvec(step[:3]).as_matrix()
             motion = motion.then(turn, middle - turn @ middle + chord * step[3:6])
             motion = replace(motion, bending=motion.bending + step[6:].reshape(SHAPES))
-            if reach <= REACH / 4 and np.sqrt(weights @ (J @ step) ** 2) < 2e-5:
+            if reach <= REACH / 4 and np.sqrt(weights @ (J @ step) ** 2) < 1e-5:
                 break
             reach = max(0.7 * reach, REACH / 4)
         return motion

@@ -43,7 +43,8 @@ def find_array(
     if name in present:
         return str(name)
     wanted = {plain(name)} if name else PRESSURE_NAMES if pressure else CP_NAMES
-    found = [candidate for candidate in present if plain(candidate) in wanted]
+    # ParaView's EnSight writer adds _n or _c to each name.
+    found = [each for each in present if {plain(each), plain(re.sub("_[nc]$", "", each))} & wanted]
     if name:
         found = [each for each in found if each.lower() == name.lower()] or found
     if len(found) == 1:

@@ -79,6 +79,11 @@ def align(
         if target.cost(sample[outboard], bent) < 0.8 * target.cost(sample[outboard], motion):
             motion, after = bent, target.distances(target.move(sample, bent))
     on = _check_overlap(motion.rigid(points), after, target, what)
+    if register and np.median(after[on]) > 2 * FITS:
+        raise InputError(
+            f"Closest points leave the {what} {_rms(after[on]) * chord:.3g} from the CFD surface, "
+            "which is no fit; check the scale and axes, or give markers."
+        )
     heave, twist, _ = max(motion.bending[..., -1].tolist(), key=lambda tip: abs(tip[0]))
     return motion, {
         "source": what,

@@ -16,8 +16,8 @@ def check_wall(surface: Surface, skin: Skin) -> None:
     size = np.sort(np.ptp(surface.bounds, axis=0))[1] / skin.chord
     if size > FAR_FIELD:
         raise InputError(
-            f"The CFD surface is over {size:.0f} reference chords both long and wide, so it holds "
-            "a far field or the chord is in other units; choose the wall's zones, or mend the chord."
+            f"The CFD surface is {size:.0f} reference chords both long and wide, so it holds a far "
+            "field or the chord is in other units; choose the wall's zones, or mend the chord."
         )
     share = _covered_twice(surface, skin) if surface.dimension == 2 else 0
     if share > 0.1:

@@ -16,7 +16,10 @@ from fusion_core.arrays import Array, Indices
 
 KNOTS = np.linspace(-2.3, 2.3, 12)[:, None]  # in standard deviations of the coordinate
 WIDTH = 0.4
-STEPS = {1: 4, 2: 7, 3: 5}  # of Gauss-Newton, in each number of dimensions
+MOST_STEPS = 12
+# The largest prior variance of a step's coefficient, then of a term's of degree 0 to 3, for an
+# output of unit variance. Without it, a few runs in a tail buy huge terms that cancel only there.
+STEP_VARIANCE, TERM_VARIANCE = 0.03, np.array([1, 1, 0.03, 0.003])
 # Cross-validation by formula misses what a search gains by luck, so each unknown counts extra.
 CHARGE = 1.3
 
@@ -26,6 +29,14 @@ class Fit(NamedTuple):
     coefficients: Array  # (nodes, terms)
     residual: Array  # (nodes, runs)
     score: Array  # (nodes,), the generalised cross-validation error
+
+
+class _Profile(NamedTuple):
+    fit: Fit
+    terms: Array  # (nodes, terms, runs)
+    inverse: Array  # of the terms' penalised normal matrix
+    noise: Array  # (nodes,), the variance about the profile
+    penalty: Array  # (nodes, terms), for the next fit
 
 
 @cache
@@ -118,51 +129,70 @@ def _most_curved(z: Array, y: Array, metric: Array) -> Array:
 
 
 def _refine(z: Array, y: Array, w: Array, usual: Array) -> Fit:
-    """Improve the directions by Gauss-Newton, one at a time, refitting the profile in between."""
-    (nodes, rank, inputs), runs = w.shape, len(z)
-    precision, families, steps = np.linalg.inv(usual), _families(rank), STEPS[rank]
-    penalty, turned = np.full((nodes, len(families)), 0.1), np.full(nodes, rank * inputs / 2)
-    best = None
-    for step in range(steps + 1):
-        w = _normalised(z, w)
-        terms = basis(w @ z.T)
-        gram, pull = terms @ _flip(terms), terms @ y[..., None]
-        for _ in range(2 if step else 3):  # MacKay's fixed point for the penalties
-            inverse = np.linalg.inv(gram + penalty[:, None] * np.eye(len(families)))
-            c = (inverse @ pull)[..., 0]
-            residual = y - (c[:, None] @ terms)[:, 0]
-            used = 1 - penalty * np.einsum("nii->ni", inverse)
-            unknowns, squares = used.sum(axis=1) + turned, np.sum(residual**2, axis=1)
-            noise = squares / np.maximum(runs - unknowns, 0.1 * runs) + 1e-14
-            ratio = (used @ families + 1e-3) / (c**2 @ families + 1e-12)
-            penalty = np.clip(noise[:, None] * ratio, 1e-7, 1e7)
-        fit = Fit(w, c, residual, squares / np.maximum(1 - CHARGE * unknowns / runs, 1e-4) ** 2)
-        # The first score rests on a guess of how many unknowns the directions take.
-        best = fit if best is None or step == 1 else _better(best, fit)
-        if step == steps:
-            break
-
-        w, slope, turned = w.copy(), slopes(terms, c, rank), np.zeros(nodes)
-        for axis in range(rank):
-            old, jacobian = w[:, axis, :, None], slope[:, axis, None] * z.T
-            shared = jacobian @ _flip(terms)
-            absorbed = shared @ inverse  # the part of a turn that refitting the profile undoes
-            normal = jacobian @ _flip(jacobian) - absorbed @ _flip(shared)
-            length = _flip(old) @ old
-            prior = precision * noise[:, None, None] / length
-            total = normal + prior
-            # A direction's length means nothing, so it is held.
-            total += old * _flip(old) * np.einsum("nii->n", total)[:, None, None] / length
-            covariance = np.linalg.inv(total)
-            turn = _flip(covariance @ (jacobian @ residual[..., None] - prior @ old))
-            residual = residual - (turn @ jacobian - turn @ absorbed @ terms)[:, 0]
-            turned += np.einsum("nij,nij->n", covariance, normal)
-            w[:, axis] += turn[:, 0]
+    """Turn the directions and refit the profiles in turn, until each node stops improving."""
+    (nodes, rank, inputs), precision = w.shape, np.linalg.inv(usual)
+    now = _profile(z, y, w, np.full((nodes, term_count(rank)), 0.1), rank * inputs / 2)
+    best, active = Fit(*map(np.copy, now.fit)), np.arange(nodes)
+    for step in range(MOST_STEPS):
+        w, turned = _turn(z, now, precision)
         # Where the last step made things worse, go back half way.
-        overshot = fit.score > 1.2 * best.score
-        w[overshot] = (fit.directions + best.directions)[overshot] / 2
-    assert best is not None
+        overshot = now.fit.score > 1.2 * best.score[active]
+        w[overshot] = (now.fit.directions + best.directions[active])[overshot] / 2
+        before, now = now.fit.score, _profile(z, y[active], w, now.penalty, turned)
+        # The first score rests on a guess of how many unknowns the directions take.
+        wins = (now.fit.score < best.score[active]) | (step == 0)
+        for kept, new in zip(best, now.fit, strict=True):
+            kept[active[wins]] = new[wins]
+        going = (abs(now.fit.score - before) > 0.02 * before + 1e-8 * len(z)) | (step < 2)
+        if not going.any():
+            break
+        active = active[going]
+        now = _Profile(Fit(*(a[going] for a in now.fit)), *(a[going] for a in now[1:]))
     return best
+
+
+def _profile(z: Array, y: Array, w: Array, penalty: Array, turned: float | Array) -> _Profile:
+    """Fit the coefficients, and their penalties by MacKay's fixed point.
+
+    `turned` is the effective number of unknowns that the directions have taken.
+    """
+    w, runs, families = _normalised(z, w), len(z), _families(w.shape[1])
+    widest = np.r_[[STEP_VARIANCE] * len(KNOTS), TERM_VARIANCE[_exponents(w.shape[1]).sum(axis=1)]]
+    terms = basis(w @ z.T)
+    gram, pull = terms @ _flip(terms), terms @ y[..., None]
+    for _ in range(2):
+        inverse = np.linalg.inv(gram + penalty[:, None] * np.eye(len(families)))
+        c = (inverse @ pull)[..., 0]
+        residual = y - (c[:, None] @ terms)[:, 0]
+        used = 1 - penalty * np.einsum("nii->ni", inverse)
+        unknowns, squares = used.sum(axis=1) + turned, np.sum(residual**2, axis=1)
+        noise = squares / np.maximum(runs - unknowns, 0.1 * runs) + 1e-14
+        ratio = (used @ families + 1e-3) / (c**2 @ families + 1e-12)
+        penalty = np.clip(noise[:, None] * np.maximum(ratio, 1 / widest), 1e-7, 1e7)
+    score = squares / np.maximum(1 - CHARGE * unknowns / runs, 1e-4) ** 2
+    return _Profile(Fit(w, c, residual, score), terms, inverse, noise, penalty)
+
+
+def _turn(z: Array, now: _Profile, precision: Array) -> tuple[Array, Array]:
+    """Take a Gauss-Newton step in each direction; also return the unknowns that this takes."""
+    w, residual, terms = now.fit.directions.copy(), now.fit.residual, now.terms
+    slope, turned = slopes(terms, now.fit.coefficients, w.shape[1]), np.zeros(len(w))
+    for axis in range(w.shape[1]):
+        old, jacobian = w[:, axis, :, None], slope[:, axis, None] * z.T
+        shared = jacobian @ _flip(terms)
+        absorbed = shared @ now.inverse  # the part of a turn that refitting the profile undoes
+        normal = jacobian @ _flip(jacobian) - absorbed @ _flip(shared)
+        length = _flip(old) @ old
+        prior = precision * (now.noise[:, None, None] / length)
+        total = normal + prior
+        # A direction's length means nothing, so it is held.
+        total += old * (_flip(old) * np.einsum("nii->n", total)[:, None, None] / length)
+        covariance = np.linalg.inv(total)
+        turn = _flip(covariance @ (jacobian @ residual[..., None] - prior @ old))
+        residual = residual - (turn @ jacobian - turn @ absorbed @ terms)[:, 0]
+        turned += np.einsum("nij,nij->n", covariance, normal)
+        w[:, axis] += turn[:, 0]
+    return w, turned
 
 
 def _families(rank: int) -> Array:

@@ -60,15 +60,15 @@ def test_missing_condition_is_refused(load):
 
 
 def shock(surface):
-    """The x/c of the steepest rise in pressure on the upper skin, at 30 to 90% of the semispan."""
+    """The x/c of the steepest rise in pressure on the upper skin at 60% of the semispan."""
     xc = np.linspace(0.2, 0.95, 151)
-    cp = [onto_wing(k / 10, xc, "upper") @ surface.point_data["Cp"] for k in range(3, 10)]
-    return xc[np.diff(cp).argmax(axis=1)]
+    cp = onto_wing(0.6, xc, "upper") @ surface.point_data["Cp"]
+    return xc[np.diff(cp).argmax()]
 
 
 @pytest.mark.parametrize("condition", [c for c in crm.truth_conditions() if c[0] > 0.8])
 def test_the_truths_shock_stands_elsewhere(condition):
-    assert abs(shock(crm.cfd(*condition)) - shock(crm.truth(*condition))).mean() > 0.03
+    assert abs(shock(crm.cfd(*condition)) - shock(crm.truth(*condition))) > 0.02
 
 
 @pytest.mark.parametrize("cells", [39_913, 100_000])

@@ -13,18 +13,28 @@ launch_buttons:
   binderhub_url: ""
 
 sphinx:
+  recursive_update: true
   local_extensions:
-    offline_math: _ext
+    offline: _ext
     notebooks: _ext
   config:
     nb_execution_show_tb: true
     nb_merge_streams: true
     myst_heading_anchors: 3
+    html_theme_options: {navbar_persistent: []}
     html_show_copyright: false
-    # SVG draws the same on every machine, whatever its fonts.
+    # The figures have white backgrounds.
+    html_context: {default_mode: light}
     mathjax_path: mathjax/MathJax.js?config=TeX-AMS-MML_HTMLorMML-full
     mathjax2_config:
-      jax: [output/SVG]
-      SVG: {font: STIX-Web}
+      # The one font that the packaged MathJax has.
+      HTML-CSS:
+        availableFonts: []
+        preferredFont: null
+        webFont: STIX-Web
+        imageFont: null
+        # Its blank test font is at about:blank, which a browser reports as an error.
+        styles: {"@font-face": {src: "local('MathJax_Blank')"}}
+      tex2jax: {processClass: math}
       messageStyle: none
       showMathMenu: false

@@ -12,5 +12,11 @@ parts:
       - file: crm
   - caption: Reference
     chapters:
+      - file: reference/python
+      - file: reference/command
+      - file: reference/ridge
+      - file: reference/plots
+      - file: reference/axes
+      - file: reference/limits
       - file: paper
       - file: bibliography

@@ -44,7 +44,8 @@ def html_report(result: Fusion, *, title: str = "Fused pressure") -> str:
         f"<h2>Surface</h2>{view(result).html}" if result.surface.dimension == 2 else "",
         _cuts(result),
         _spanwise(result),
-        f'<h2>Settings and record</h2><div class="record">{table(_flat(record), "g").html}</div>',
+        "<details><summary>Settings, fitted parameters and version</summary>",
+        f"{table(_flat(record), '.8g').html}</details>",
     ]
     page = files(__package__).joinpath("html_page.html").read_text(encoding="utf-8")
     return Template(page).substitute(title=escape(title), body="\n".join(parts))
@@ -62,7 +63,7 @@ def _loads(loads: Mapping[str, Mapping[str, Any]]) -> str:
 
 def _cuts(result: Fusion) -> str:
     surface, frame, taps = result.surface, result.frame, result.taps
-    charts, shown = [], set()
+    panels = {}
     for eta in usual_stations(surface, frame, taps) if surface.dimension == 2 else [0.5]:
         try:
             cut = section(result, eta)
@@ -76,10 +77,11 @@ def _cuts(result: Fusion) -> str:
         marks.append(("map", x, values["Cp_MAP"]))
         if taps is not None:
             marks.append(("taps", *taps_on(cut.geometry, surface, frame, taps)))
-        marks = [mark for mark in marks if len(mark[1])]
         name = f"{eta:.0%} of the half span" if surface.dimension == 2 else ""
-        charts.append(chart(name, ("x/c", "Cp"), marks, inverted=True))
-        shown |= {style for style, _, _ in marks}
+        panels[name] = [mark for mark in marks if len(mark[1])]
+    every = [mark for marks in panels.values() for mark in marks]
+    charts = [chart(n, ("x/c", "Cp"), marks, every, inverted=True) for n, marks in panels.items()]
+    shown = {style for style, _, _ in every}
     key = legend({style: label for style, label in CURVES.items() if style in shown})
     return f'<h2>Cuts</h2><div class="charts">{"".join(charts)}</div>{key}' if charts else ""
 
@@ -93,7 +95,7 @@ def _spanwise(result: Fusion) -> str:
     for name, title in SPANWISE.items():
         eta, value, half = loads["eta"], loads[name], 1.96 * loads[f"{name}_sigma"]
         marks = [band(eta, value - half, value + half), ("map", eta, value)]
-        charts.append(chart(title, ("share of the half span", ""), marks))
+        charts.append(chart(title, ("share of the half span", ""), marks, marks))
     return f'<h2>Along the span</h2><div class="charts">{"".join(charts)}</div>'
 
 

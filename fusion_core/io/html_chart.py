@@ -11,16 +11,19 @@ from fusion_core.arrays import Array
 WIDTH, HEIGHT = 340, 270
 LEFT, RIGHT, TOP, BOTTOM = 58, 330, 28, 230
 
+Mark = tuple[str, Array, Array]  # a class of the page's style sheet, x and y
+
 
 def chart(
     title: str,
     labels: tuple[str, str],
-    marks: list[tuple[str, Array, Array]],
+    marks: list[Mark],
+    scale: list[Mark],
     *,
     inverted: bool = False,
 ) -> str:
-    """Draw each (style, x, y) of `marks`. The styles are classes of the page's style sheet."""
-    x_ticks, y_ticks = (_ticks(np.concatenate([mark[k] for mark in marks])) for k in (1, 2))
+    """Draw the marks, on axes that hold all those of `scale`."""
+    x_ticks, y_ticks = (_ticks(np.concatenate([mark[k] for mark in scale])) for k in (1, 2))
 
     def across(x: Array) -> Array:
         return np.interp(x, x_ticks[[0, -1]], [LEFT, RIGHT])
@@ -42,7 +45,7 @@ def chart(
     return f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img">{"".join(parts)}</svg>'
 
 
-def band(x: Array, low: Array, high: Array) -> tuple[str, Array, Array]:
+def band(x: Array, low: Array, high: Array) -> Mark:
     """The mark that shades between two curves."""
     return "band", np.r_[x, x[::-1]], np.r_[low, high[::-1]]
 

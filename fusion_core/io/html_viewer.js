@@ -20,7 +20,7 @@
     }`;
   // Viridis, at nine even steps.
   const STOPS = "#440154,#472d7b,#3b528b,#2c728e,#21918c,#28ae80,#5ec962,#addc30,#fde725";
-  const HOME = { heading: 0.9, height: 0.85, zoom: 1.1, x: 0, y: 0 };
+  const HOME = { heading: 0.35, height: 0.9, zoom: 0.95, x: 0, y: 0 };
 
   async function unpack(text) {
     const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -138,7 +138,7 @@
       const uniform = (name) => gl.getUniformLocation(program, name);
       // The columns say where aft, starboard and up point on the screen.
       const turn = [-c, s * sh, -s * ch, -s, -c * sh, c * ch, 0, ch, sh];
-      const scale = view.zoom * Math.min(canvas.height * 1.3, canvas.width);
+      const scale = view.zoom * Math.min(canvas.height * 1.7, canvas.width);
       gl.uniformMatrix3fv(uniform("turn"), false, turn);
       gl.uniform3f(uniform("zoom"), scale / canvas.width, scale / canvas.height, -0.99);
       gl.uniform3f(uniform("shift"), view.x, view.y, 0);

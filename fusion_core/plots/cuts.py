@@ -37,9 +37,10 @@ def section(
     """Draw the CFD, the measurement and the MAP with its band, at `eta` of the half span.
 
     `cfd`, `measured` and `fused` are the curves' labels; None leaves one out, as it does the
-    band. Where there is no paint, the taps take the measured curve's place. `truth` and the
-    labelled `others` have one value for each cell.
+    band. The taps default to those that were fused; with no paint they replace the measured
+    curve. `truth` and the labelled `others` have one value for each cell.
     """
+    taps = taps or result.taps
     ax = ax or plt.subplots(layout="constrained")[1]
     along = cut(result.surface, result.frame, eta)
     x, cells = along.xc, along.cells
@@ -82,7 +83,7 @@ def span_cuts(
     The stations default to 20, 50 and 80% of the half span, or to the rows of taps near them.
     """
     if etas is None:
-        etas = usual_stations(result.surface, result.frame, curves.get("taps"))
+        etas = usual_stations(result.surface, result.frame, curves.get("taps") or result.taps)
     if axes is None:
         figure = plt.figure(figsize=(3 * len(etas), 3.5), layout="constrained")
         axes = list(figure.subplots(1, len(etas), sharey=True, squeeze=False)[0])

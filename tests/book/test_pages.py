@@ -1,0 +1,109 @@
+"""The book as its reader gets it. Build it first, and name its folder in FUSION_CORE_BOOK."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+ROOT = Path(__file__).parents[2]
+BOOK = ROOT / "book"
+PAGES = re.findall(r"(?:root|file): (\S+)", (BOOK / "_toc.yml").read_text(encoding="utf-8"))
+# The fewest figures that each chapter shows, when no optional data are at hand.
+FIGURES = {"first-fusion": 2, "loads": 3, "bayes": 2, "rae2822": 4, "gaps": 5, "crm": 7}
+VIEWS = ["first-fusion", "gaps", "crm"]
+
+FAULTS = r"""(() => {
+  const text = document.querySelector("article.bd-article").cloneNode(true);
+  text.querySelectorAll("script, style, pre, code, .MathJax").forEach((part) => part.remove());
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  return [
+    ...[...document.images].filter((image) => !image.naturalWidth).map((image) => image.src),
+    ...(text.textContent.match(/\\[a-zA-Z([]+|\$[^$]+\$|\{(glue|ref|doc)[:}]/g) ?? []),
+    ...all("article .math").filter((math) => !math.querySelector(".MathJax")).map(() => "no math"),
+    ...all(".noError, .merror, .MathJax_Error, .fc-viewer[data-state=failed]").map((e) => e.textContent),
+    ...all(".MathJax .mtext").map((e) => e.textContent).filter((words) => words.includes("\\")),
+  ];
+})()"""
+
+
+def source(page):
+    return (BOOK / f"{page}.md").read_text(encoding="utf-8")
+
+
+EXECUTED = [page for page in PAGES if "{code-cell}" in source(page)]
+
+
+def figures(built, page):
+    html = (built / f"{page}.html").read_text(encoding="utf-8")
+    return [(built / page).parent / name for name in re.findall(r'<img [^>]*src="([^"]+)"', html)]
+
+
+def test_the_contents_list_every_page():
+    written = [*BOOK.glob("*.md"), *BOOK.glob("reference/*.md")]
+    assert sorted(PAGES) == sorted(p.relative_to(BOOK).with_suffix("").as_posix() for p in written)
+    assert not list(BOOK.glob("*.ipynb"))
+
+
+@pytest.mark.parametrize("page", EXECUTED)
+def test_a_chapter_has_exercises_with_folded_solutions(page):
+    assert "{admonition} Solution\n:class: dropdown" in source(page).partition("## Exercises")[2]
+
+
+def test_the_book_is_whole(built):
+    assert len(EXECUTED) >= 12
+    assert FIGURES.keys() <= set(EXECUTED)
+    assert sum(len(figures(built, page)) for page in EXECUTED) >= 30
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_page_or_figure_is_missing(built, page):
+    shown = figures(built, page)
+    assert len(shown) >= FIGURES.get(page, 0)
+    assert all(path.stat().st_size > 1000 for path in shown)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_opens_without_a_network(built, browser, page):
+    browser.open(built / f"{page}.html")
+    assert browser.run(FAULTS) == []
+    assert browser.problems() == []
+
+
+def test_the_browser_sees_each_kind_of_fault(browser, tmp_path):
+    page = tmp_path / "bad.html"
+    page.write_text(
+        r'<article class="bd-article">\(\alpha\) <img src="lost.png"><script>oops()</script>'
+    )
+    browser.open(page)
+    assert browser.run(FAULTS) == [(tmp_path / "lost.png").as_uri(), r"\(", r"\alpha"]
+    assert any("oops" in problem for problem in browser.problems())
+
+
+@pytest.mark.parametrize("page", VIEWS)
+def test_a_3d_view_turns(built, browser, page):
+    browser.open(built / f"{page}.html")
+    before = browser.canvas()
+    browser.drag(".fc-viewer canvas", right=120, down=-60)
+    assert browser.canvas() != before
+
+
+@pytest.mark.parametrize("page", EXECUTED)
+def test_a_chapter_downloads_with_the_code_that_was_executed(built, page):
+    assert f'_sources/{page}.ipynb"' in (built / f"{page}.html").read_text(encoding="utf-8")
+    notebook = nbformat.read(built / "_sources" / f"{page}.ipynb", as_version=4)
+    nbformat.validate(notebook)
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
+    assert len(code) == source(page).count("{code-cell}")
+    assert all(cell in source(page) for cell in code)
+    prose = "".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert not re.findall(r"\{(?:glue|admonition)", prose)
+
+
+def test_a_downloaded_notebook_runs_in_the_top_folder(built, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    notebook = nbformat.read(built / "_sources" / "loads.ipynb", as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": ROOT}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == FIGURES["loads"]

@@ -29,7 +29,7 @@ class Responses:
         kept = np.ones(len(self.level), dtype=bool)
         while (left := np.count_nonzero(kept)) > count:
             nodes = np.flatnonzero(kept)
-            near = self._nearest(nodes, nodes, skip=1)
+            near = self.nearest(nodes, nodes, skip=1)
             order = np.argsort(self._regress(nodes, near)[1])
             rank = np.zeros(len(kept), dtype=int)
             rank[nodes[order]] = np.arange(left)
@@ -42,13 +42,14 @@ class Responses:
     def recovery(self, kept: Mask) -> dict[str, Array | Indices]:
         """Return each dropped node as an offset plus a weighted sum of stored neighbours."""
         dropped = np.flatnonzero(~kept)
-        near = self._nearest(dropped, np.flatnonzero(kept), skip=0)
+        near = self.nearest(dropped, np.flatnonzero(kept), skip=0)
         weights, error = self._regress(dropped, near)
         offset = self.level[dropped] - np.sum(weights * self.level[near], axis=1)
         loss = np.array(np.sqrt(error.sum() / self.change.size))
         return {"neighbours": near, "weights": weights, "offset": offset, "loss": loss}
 
-    def _nearest(self, nodes: Indices, among: Indices, skip: int) -> Indices:
+    def nearest(self, nodes: Indices, among: Indices, skip: int) -> Indices:
+        """Return each node's neighbours, nearest first; a `skip` of 1 passes over itself."""
         which = range(1 + skip, 1 + min(NEIGHBOURS + skip, len(among)))
         return among[KDTree(self.place[among]).query(self.place[nodes], list(which), eps=0.5)[1]]
 

@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from fusion_core.arrays import Array, Indices
 from fusion_core.errors import InputError
-from fusion_core.ridge import nodal, samples
+from fusion_core.ridge import samples
 from fusion_core.ridge.active import ActiveSubspace
 from fusion_core.ridge.compression import Responses
 from fusion_core.ridge.field import FieldModel, batches
+from fusion_core.ridge.nodal import fit_nodes
 from fusion_core.ridge.subspace import orthonormal
+from fusion_core.ridge.terms import basis, slopes, term_count
 from fusion_core.surface.mesh import Surface
 
 MOST_DESIGNS = 500  # kept from the training runs, for averages over the inputs
@@ -60,22 +62,13 @@ class EmbeddedRidge(FieldModel):
         spread = np.where(samples.constant(fields), np.inf, fields.std(axis=0))
         z, y = designs - centre, ((fields - level) / spread).T.copy()
 
-        parts = list(batches(nodes, 4 * runs * max(inputs, nodal.term_count(rank))))
-        fits = [nodal.first(z, y[part]) for part in parts]
-        leading = np.concatenate([fit.directions[:, 0] for fit in fits])
-        leading /= np.linalg.norm(leading, axis=1, keepdims=True)
-        leading = leading[np.isfinite(spread)]
-        # What the nodes have found is the prior for a further direction; a few nodes say little.
-        usual = (leading.T @ leading + np.eye(inputs) / inputs) / (len(leading) + 1)
-        fits = [nodal.widen(z, y[p], fit, rank, usual) for p, fit in zip(parts, fits, strict=True)]
-
-        coefficients = np.concatenate([fit.coefficients for fit in fits])
+        fit = fit_nodes(z, y, rank, self.seed)
         self.state = {
             "designs": np.random.default_rng(self.seed).permutation(designs)[:MOST_DESIGNS],
             "centre": centre,
             "kept": np.ones(nodes, dtype=bool),
-            "directions": np.concatenate([fit.directions for fit in fits]),
-            "coefficients": coefficients * np.nan_to_num(spread, posinf=0.0)[:, None],
+            "directions": fit.directions,
+            "coefficients": fit.coefficients * np.nan_to_num(spread, posinf=0.0)[:, None],
             "level": level,
             "neighbours": np.zeros((0, 1), dtype=int),
             "weights": np.zeros((0, 1)),
@@ -126,7 +119,7 @@ class EmbeddedRidge(FieldModel):
         weighted, total = h[state["kept"]] * state["coefficients"], np.zeros_like(z)
         for part, terms in self._terms(z):
             w = state["directions"][part]
-            total += np.tensordot(nodal.slopes(terms, weighted[part], w.shape[1]), w, ([0, 1],) * 2)
+            total += np.tensordot(slopes(terms, weighted[part], w.shape[1]), w, ([0, 1],) * 2)
         return total / self.box.half
 
     def load_subspace(self, H: ArrayLike, dimension: int | None = None) -> ActiveSubspace:
@@ -157,13 +150,13 @@ class EmbeddedRidge(FieldModel):
     def _terms(self, z: Array) -> Iterator[tuple[slice, Array]]:
         """Yield batches of the stored nodes, with their profiles' terms at scaled designs."""
         w, centred = self.state["directions"], (z - self.state["centre"]).T
-        for part in batches(len(w), len(z) * nodal.term_count(w.shape[1])):
-            yield part, nodal.basis(w[part] @ centred)
+        for part in batches(len(w), len(z) * term_count(w.shape[1])):
+            yield part, basis(w[part] @ centred)
 
     def _check_state(self, sizes: Mapping[str, int]) -> None:
         super()._check_state(sizes)
         stored = self.stored
-        if not 1 <= sizes["rank"] <= 3 or sizes["terms"] != nodal.term_count(sizes["rank"]):
+        if not 1 <= sizes["rank"] <= 3 or sizes["terms"] != term_count(sizes["rank"]):
             raise ValueError("the profiles do not match the directions")
         counts = len(stored), sizes["nodes"] - len(stored)
         known = np.isin(self.state["neighbours"], stored).all()

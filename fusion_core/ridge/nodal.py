@@ -1,25 +1,19 @@
-"""Variable projection for a batch of nodes at once. The first axis of each array is the node.
+"""Variable projection for many nodes at once. The first axis of each array is the node.
 
-A node's profile is a cubic in its active coordinates, plus a row of smooth steps along the first,
-which can draw a shock that passes over the node. Runs are few, so both halves have a prior: each
-family of terms gets the penalty that the node's evidence favours, and each direction is drawn
-towards those that the rest of the field uses.
+Runs are few, so both halves of a ridge have a prior: each family of the profile's terms gets the
+penalty that the node's evidence favours, and directions lean towards those of the other nodes.
 """
 
-from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from fusion_core.arrays import Array, Indices
+from fusion_core.arrays import Array
+from fusion_core.ridge.compression import Responses
+from fusion_core.ridge.field import batches
+from fusion_core.ridge.terms import LINEAR, basis, priors, slopes, term_count
 
-KNOTS = np.linspace(-2.3, 2.3, 12)[:, None]  # in standard deviations of the coordinate
-WIDTH = 0.4
 MOST_STEPS = 12
-# The largest prior variance of a step's coefficient, then of a term's of degree 0 to 3, for an
-# output of unit variance. Without it, a few runs in a tail buy huge terms that cancel only there.
-STEP_VARIANCE, TERM_VARIANCE = 0.03, np.array([1, 1, 0.03, 0.003])
 # Cross-validation by formula misses what a search gains by luck, so each unknown counts extra.
 CHARGE = 1.3
 
@@ -39,38 +33,37 @@ class _Profile(NamedTuple):
     penalty: Array  # (nodes, terms), for the next fit
 
 
-@cache
-def _exponents(rank: int) -> Indices:
-    """The cubic's terms, ordered so that those of fewer coordinates come first."""
-    return np.array([powers[::-1] for powers in product(range(4), repeat=rank) if sum(powers) < 4])
+def fit_nodes(z: Array, y: Array, rank: int, seed: int) -> Fit:
+    """Fit centred inputs z (runs, d) to each row of y, which is standardised or all zero."""
+    (nodes, runs), inputs = y.shape, z.shape[1]
+    size = 4 * runs * max(inputs, term_count(rank))
+    parts = list(batches(nodes, size))
+    fits = [_first(z, y[part]) for part in parts]
+
+    leading = np.concatenate([fit.directions[:, 0] for fit in fits])[y.any(axis=1)]
+    leading /= np.linalg.norm(leading, axis=1, keepdims=True)
+    # What the nodes have found is the prior for further directions; a few nodes say little.
+    usual = (leading.T @ leading + np.eye(inputs) / inputs) / (len(leading) + 1)
+    fits = [_widen(z, y[part], fit, rank, usual) for part, fit in zip(parts, fits, strict=True)]
+    best = Fit(*map(np.concatenate, zip(*fits, strict=True)))
+    if nodes == 1:
+        return best
+
+    # A node that fits far worse than its neighbour may be in a local minimum: start it from there.
+    every = np.arange(nodes)
+    near = Responses(y, seed).nearest(every, every, skip=1)[:, :2]
+    donor = near[every, best.score[near].argmin(axis=1)]
+    starts = best.directions[donor]
+    stuck = np.flatnonzero((best.score > 2 * best.score[donor]) & starts[:, -1].any(axis=1))
+    for rows in (stuck[part] for part in batches(len(stuck), size)):
+        old, new = Fit(*(a[rows] for a in best)), _refine(z, y[rows], starts[rows], usual)
+        for kept, chosen in zip(best, _better(old, new), strict=True):
+            kept[rows] = chosen
+    return best
 
 
-def term_count(rank: int) -> int:
-    return len(KNOTS) + len(_exponents(rank))
-
-
-def basis(u: Array) -> Array:
-    """Return the terms (nodes, terms, runs) at active coordinates (nodes, r, runs)."""
-    terms = np.ones((len(u), term_count(u.shape[1]), u.shape[2]))
-    terms[:, : len(KNOTS)] = np.tanh((u[:, :1] - KNOTS) / WIDTH)
-    for row, powers in enumerate(_exponents(u.shape[1]), len(KNOTS)):
-        for axis in np.repeat(range(len(powers)), powers):
-            terms[:, row] *= u[:, axis]
-    return terms
-
-
-def slopes(terms: Array, coefficients: Array, rank: int) -> Array:
-    """Return the profile's derivative along each coordinate, (nodes, r, runs)."""
-    powers, knots = _exponents(rank), len(KNOTS)
-    lowered = (powers[:, None] - np.eye(rank)[:, None, None] == powers).all(axis=3)
-    derived = np.einsum("nt,rts->nrs", coefficients[:, knots:], lowered * powers.T[:, :, None])
-    slope = derived @ terms[:, knots:]
-    slope[:, :1] += coefficients[:, None, :knots] @ (1 - terms[:, :knots] ** 2) / WIDTH
-    return slope
-
-
-def first(z: Array, y: Array) -> Fit:
-    """Fit one direction to each row of y. Both z (runs, d) and y (nodes, runs) are centred."""
+def _first(z: Array, y: Array) -> Fit:
+    """Fit one direction to each node."""
     inputs = z.shape[1]
     linear = y @ np.linalg.pinv(z).T
     # An even function has no linear trend, so start from its curvature if that explains more.
@@ -83,7 +76,7 @@ def first(z: Array, y: Array) -> Fit:
     return _better(_plane(z, y, linear), _refine(z, y, start, np.eye(inputs) / inputs))
 
 
-def widen(z: Array, y: Array, fit: Fit, rank: int, usual: Array) -> Fit:
+def _widen(z: Array, y: Array, fit: Fit, rank: int, usual: Array) -> Fit:
     """Add directions, up to `rank`, at the nodes where they lower the cross-validation error.
 
     `usual` (d, d) is the prior covariance of a unit direction.
@@ -99,8 +92,7 @@ def widen(z: Array, y: Array, fit: Fit, rank: int, usual: Array) -> Fit:
             directions=np.pad(best.directions, ((0, 0), (0, 1), (0, 0))),
             coefficients=np.pad(best.coefficients, ((0, 0), (0, more))),
         )
-        # A direction must earn its place, and not merely polish a fit that is all but exact.
-        best = _better(padded, fit, margin=0.2 * best.score + 1e-5 * len(z))
+        best = _better(padded, fit)
     return best
 
 
@@ -108,7 +100,7 @@ def _plane(z: Array, y: Array, gradient: Array) -> Fit:
     """Return the linear map as a ridge: the fallback where runs are too few for more."""
     w = _normalised(z, gradient[:, None])
     coefficients, residual = np.zeros((len(y), term_count(1))), y - gradient @ z.T
-    coefficients[:, len(KNOTS) + 1] = (gradient @ z.T).std(axis=1)
+    coefficients[:, LINEAR] = (gradient @ z.T).std(axis=1)
     score = np.sum(residual**2, axis=1) / (1 - (z.shape[1] + 1) / len(z)) ** 2
     return Fit(w, coefficients, residual, score)
 
@@ -156,8 +148,7 @@ def _profile(z: Array, y: Array, w: Array, penalty: Array, turned: float | Array
 
     `turned` is the effective number of unknowns that the directions have taken.
     """
-    w, runs, families = _normalised(z, w), len(z), _families(w.shape[1])
-    widest = np.r_[[STEP_VARIANCE] * len(KNOTS), TERM_VARIANCE[_exponents(w.shape[1]).sum(axis=1)]]
+    w, runs, (families, widest) = _normalised(z, w), len(z), priors(w.shape[1])
     terms = basis(w @ z.T)
     gram, pull = terms @ _flip(terms), terms @ y[..., None]
     for _ in range(2):
@@ -195,16 +186,9 @@ def _turn(z: Array, now: _Profile, precision: Array) -> tuple[Array, Array]:
     return w, turned
 
 
-def _families(rank: int) -> Array:
-    """Which terms share a penalty: the steps, and those of one degree and one last coordinate."""
-    powers = _exponents(rank)
-    last = np.max((powers > 0) * np.arange(rank), axis=1)
-    family = np.r_[np.full(len(KNOTS), -1), 4 * last + powers.sum(axis=1)]
-    return np.equal.outer(family, family).astype(float)
-
-
-def _better(a: Fit, b: Fit, margin: float | Array = 0.0) -> Fit:
-    wins = b.score + margin < a.score
+def _better(a: Fit, b: Fit) -> Fit:
+    """Take b where it clearly wins, and does not merely polish a fit that is all but exact."""
+    wins = b.score < 0.8 * a.score - 1e-5 * a.residual.shape[1]
     return Fit(*(np.where(wins, new.T, old.T).T for old, new in zip(a, b, strict=True)))
 
 

@@ -41,7 +41,7 @@ class AeroGapFill(Algorithm):
     groups = {
         "Reference values": [settings.CHORD, settings.SPAN, settings.UP],
         "Arrays": [*settings.CFD_ARRAY, *settings.PSP_ARRAY],
-        "Moving the paint to the CFD's frame": settings.ALIGNMENT,
+        "Moving the paint": settings.ALIGNMENT,
     }
 
     def compute(self, *inputs: Any, **options: Any) -> list[Any]:

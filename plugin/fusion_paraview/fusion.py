@@ -28,7 +28,8 @@ class AeroDataFusion(Algorithm):
         "Balance": [*settings.BALANCE, POLAR],
         "Arrays": [*settings.CFD_ARRAY, *settings.PSP_ARRAY, *settings.PSP_SIGMA],
         "Model": settings.MODEL,
-        "Moving the paint to the CFD's frame": settings.ALIGNMENT,
+        "The paper's method only": settings.PAPER,
+        "Moving the paint": settings.ALIGNMENT,
     }
 
     result: Fusion | None = None  # with its covariance, for the filters that take cuts

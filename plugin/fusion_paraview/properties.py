@@ -84,7 +84,9 @@ def optional_vector(keyword: str, help: str, size: int) -> Property:
 
 def numbers(keyword: str, help: str) -> Property:
     """A list of any length, which starts empty; empty gives None."""
+    heading = tag("ComponentLabel", component=0, label=keyword.title())  # a list has no other label
     domain = tag("DoubleRangeDomain", name="range")
+    domain += tag("Hints", tag("ShowComponentLabels", heading))
     return Property(keyword, help, "Double", (), lambda *x: x or None, domain)
 
 

@@ -3,11 +3,12 @@
 from typing import Any
 
 from fusion_core import InputError, io
+from fusion_core.io import formats, vtk_files
 from fusion_paraview import properties as p
 from fusion_paraview import settings
 from fusion_paraview.algorithm import Algorithm, proxy
 
-EXTENSIONS = "triq dat plt tec fmt xyz p3d x csv txt"
+EXTENSIONS = " ".join(s[1:] for s in formats.READERS if s and s not in vtk_files.READ)
 
 
 @proxy(

@@ -109,10 +109,12 @@ MODEL = [
     *p.advanced(
         p.optional_number("length_scale", "Correlation length in the mesh's units; 0 is default."),
         p.text("parameters", "Calibrated: NAME=VALUE pairs to fix and not estimate.", _parameters),
-        p.numbers("theta", "Paper: each measurement's weight, 0 to 1. Empty estimates them."),
-        p.flag("hierarchical", "Paper: give theta a posterior, and carry it into sigma."),
-        p.optional_number("cfd_variance", "Paper: the CFD's variance; 0 means 0.01."),
-        p.optional_number("measured_variance", "Paper: a measurement's variance; 0 means 0.01."),
-        p.optional_number("coarse_cells", "Paper: use a common grid of about so many cells.", int),
     ),
 ]
+PAPER = p.advanced(
+    p.numbers("theta", "Each measurement's weight, 0 to 1, paint first. Empty estimates them."),
+    p.flag("hierarchical", "Give theta a posterior, and carry it into sigma."),
+    p.optional_number("cfd_variance", "The CFD's variance; 0 means 0.01."),
+    p.optional_number("measured_variance", "A measurement's variance; 0 means 0.01."),
+    p.optional_number("coarse_cells", "Use a common grid of about so many cells; 0 does not.", int),
+)

@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import sys
 from pathlib import Path
 
 from paraview import simple as pv
@@ -25,3 +26,4 @@ fusion = pv.AeroDataFusion(
 fusion.UpdatePipeline()
 pv.RemoveViewsAndLayouts()
 runpy.run_path(str(root / "plugin/macros/FusionLayout.py"), run_name="__main__")
+print("The demo is shown: computed CFD; simulated paint, taps and balance.", file=sys.__stdout__)

@@ -108,3 +108,12 @@ def test_the_zip_fuses_its_demo_through_pvserver(pvpython, unpacked, tmp_path):
     expected = fuse(demo / "cfd.vtp", taps=demo / "taps.csv", method="paper", **case)
     found = io.read_surface(tmp_path / "fused.vtp").cell_data["Cp_MAP"]
     np.testing.assert_allclose(found, expected.cp_map, atol=1e-5)
+
+
+def test_the_reference_pages_script_runs_from_the_zip(pvpython, unpacked):
+    page = (ROOT / "book/reference/filter.md").read_text(encoding="utf-8")
+    run(pvpython, page.partition("```{code-block} python\n")[2].partition("```")[0], unpacked)
+    assert "Cp_sigma" in io.read_surface(unpacked / "fused.vtp").cell_data
+    loads = io.read_table(unpacked / "loads.csv")
+    assert loads.numbers("map")[loads.text("load").index("CL")] == pytest.approx(0.4889, abs=0.004)
+    assert np.ptp(io.read_table(unpacked / "cut.csv").numbers("x/c")) > 0.95

@@ -10,6 +10,7 @@ from fusion_core import Frame, Options, cli, io
 from fusion_core.options import METHODS
 from tests import shapes
 from tests.plugin.inside.helpers import (
+    PLUGIN,
     camel,
     cells,
     columns,
@@ -25,7 +26,9 @@ def test_every_option_is_a_property_with_help(files):
     fusion = fusion_of(*files)
     options = {entry.name: None for kind in (Frame, Options) for entry in dataclasses.fields(kind)}
     assert set(camel(options)) <= set(fusion.ListProperties())
+    page = (PLUGIN.parent / "book/reference/filter.md").read_text(encoding="utf-8")
     for name in fusion.ListProperties():
+        assert f"`{name}`" in page
         assert fusion.GetProperty(name).SMProperty.GetDocumentation().GetDescription(), name
 
 

@@ -51,7 +51,7 @@ def fit_nodes(z: Array, y: Array, rank: int, seed: int) -> Fit:
 
     # A node that fits far worse than its neighbour may be in a local minimum: start it from there.
     every = np.arange(nodes)
-    near = Responses(y, seed).nearest(every, every, skip=1)[:, :2]
+    near = Responses(y[:, :: 1 + runs // 300], seed).nearest(every, every, skip=1)[:, :2]
     donor = near[every, best.score[near].argmin(axis=1)]
     starts = best.directions[donor]
     stuck = np.flatnonzero((best.score > 2 * best.score[donor]) & starts[:, -1].any(axis=1))

@@ -12,7 +12,7 @@ from fusion_core.surface.skin import lattice
 # All lengths here are in length scales.
 WIDTH = 4.0
 REACH = 2  # boxes on each side that a box can feel
-BOX_COST = 15_000  # a box costs about as much as this many pairs of points that share one
+BOX_COST = 8000  # a box costs, for each column, as much as this many pairs that share a box
 BLOCK = 40_000  # kernel values that stay in the processor's cache
 NODAL_VALUES = 20_000_000  # held at once; further columns wait their turn
 CANCELLATION = 100  # a box's weights over the largest sum, past which QUICK is too rough
@@ -48,10 +48,12 @@ def gauss_transform(points: Array, weights: Array, length: float) -> Array:
 
 def _sums(points: Array, weights: Array, box: Indices, precision: Precision) -> Array:
     counts, weights = np.bincount(box).astype(float), weights.astype(precision.real, order="C")
-    if (counts**2).sum() < BOX_COST * len(counts):
+    m = weights.shape[1]
+    # Each column costs the boxes as much as the first, but shares the neighbours' kernel.
+    if (counts**2).sum() * (1 + m / 40) < BOX_COST * len(counts) * m:
         return _by_neighbours(points, weights, precision)
     step = max(NODAL_VALUES // (len(counts) * precision.nodes**3), 1)
-    columns = range(0, weights.shape[1], step)
+    columns = range(0, m, step)
     return np.hstack([_by_boxes(points, weights[:, k : k + step], box, precision) for k in columns])
 
 
@@ -90,7 +92,7 @@ def _by_boxes(points: Array, weights: Array, box: Indices, precision: Precision)
     loaded = np.ascontiguousarray(weights.take(order, axis=0).T)
     runs = [slice(*run) for run in pairwise(starts.tolist())]
 
-    nodal = np.zeros((len(runs), m, p, p, p), dtype=precision.real)
+    nodal: Array = np.zeros((len(runs), m, p, p, p), dtype=precision.real)
     pieces = [(b, piece) for b, run in enumerate(runs) for piece in _split(run)]
     for b, s in pieces:
         left = (loaded[:, None, s] * x[:, s]).reshape(m * p, -1)
@@ -114,7 +116,7 @@ def _split(run: slice, size: int = 1024) -> list[slice]:
 def _lagrange(t: Array, precision: Precision) -> Array:
     """The Lagrange polynomials of the Chebyshev nodes at t, (nodes, n)."""
     vander, degree = np.polynomial.chebyshev.chebvander, precision.nodes - 1
-    inverse = np.linalg.inv(vander(precision.chebyshev, degree)).astype(precision.real)
+    inverse: Array = np.linalg.inv(vander(precision.chebyshev, degree)).astype(precision.real)
     return inverse.T @ vander(t.astype(precision.real), degree).T
 
 
@@ -134,7 +136,7 @@ def _apply_kernel(nodal: Array, corners: Indices, precision: Precision) -> Array
     for axis, targets in enumerate([after_x, needed, occupied]):
         # The axis to work on comes last, and moves to the front afterwards.
         nodal = np.ascontiguousarray(np.moveaxis(nodal, 2, 4))
-        result = np.zeros((len(targets), *nodal.shape[1:]), dtype=precision.real)
+        result: Array = np.zeros((len(targets), *nodal.shape[1:]), dtype=precision.real)
         order = np.argsort(keys)
         for step in steps:
             wanted = targets + step * strides[axis]

@@ -54,7 +54,7 @@ def orient_paint(paint: Surface, cp: Array, sigma: Array, cfd: Surface, skin: Sk
     """Give the paint outward normals. An open patch cannot tell its outside, so the CFD votes."""
     if paint.dimension == 0:
         normals = cfd.normals[locate(cfd, skin, paint.centroids)[0]]
-        areas = paint.radii**cfd.dimension / 2
+        areas: Array = paint.radii**cfd.dimension / 2
     else:
         normals, areas = paint.normals * _facing(paint, skin)[:, None], paint.areas
     placed = Skin(paint.centroids, normals, skin.chord)

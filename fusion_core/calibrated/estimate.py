@@ -16,9 +16,16 @@ from fusion_core.errors import InputError
 from fusion_core.inference.gaussian import condition
 
 # The paint's errors, with priors as in TERMS.
-PAINT = {"paint_bias": (0.03, 0.6), "paint_bias_length": (1.0, 0.5), "paint_blur": (0.3, 0.7)}
-# One run holds one gain, one offset and one overall error, which say nothing of their spread.
-FIXED = {"paint_gain": 0.1, "paint_offset": 0.05, "overall": 0.1, "tap_sigma": 0.005}
+PAINT = {"paint_bias": (0.03, 0.6), "paint_bias_length": (1.0, 0.5)}
+# One run holds only one value of each of these errors, which says nothing of its spread.
+FIXED = {
+    "paint_gain": 0.1,
+    "paint_offset": 0.05,
+    "paint_blur": 0.5,
+    "skin_scale": 0.1,
+    "skin_level": 0.04,
+    "tap_sigma": 0.005,
+}
 PRIORS = {**TERMS["broad"], **TERMS["short"], **TERMS["white"], **LENGTHS, **PAINT}
 STEPS = 12
 SAMPLE = 700  # paint sites, and as many taps
@@ -86,9 +93,10 @@ class _Evidence:
     def __call__(self, p: Mapping[str, float]) -> tuple[float, Array, Array]:
         readings, places = self.readings, self.readings.places
         diagonals = {name: (p[name] * places.features[name]) ** 2 for name in TERMS["white"]}
-        diagonals["paint_blur"] = readings.blur(p)
         modes = places.modes(p)
-        covariance = modes @ modes.T + np.diag(readings.noise + sum(diagonals.values()))
+        covariance = modes @ modes.T + np.diag(
+            readings.noise + readings.blur(p) + sum(diagonals.values())
+        )
         changes: dict[str, Array] = {}  # the covariance's derivative by each parameter
         correlations = {}
         for term, turn in TURN.items():

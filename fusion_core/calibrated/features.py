@@ -35,7 +35,8 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
     features = {
         "wing": near,
         "body": 1 - near,
-        "multiple": mean,
+        "multiple": mean * near,
+        "body_multiple": mean * (1 - near),
         "suction": suction,
         "incidence": on * incidence,
         "slope": on_wing(slope),
@@ -48,6 +49,7 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "trailing_edge": on * np.exp((xc - 1) / 0.05),
         "shock": on_wing(shocks.spread),
         "mismatch": 0 * mean,
+        "blur": on_wing(bending(0.015)) + 0.3 * on * np.exp((xc - 1) / 0.01),
         "scatter": 0.3 + 0.7 * near,
         "rough_scatter": on_wing(bending(0.01)),
     }

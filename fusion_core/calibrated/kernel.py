@@ -16,17 +16,18 @@ from fusion_core.calibrated.rows import Rows
 TERMS = {
     "broad": {
         "wing": (0.04, 0.8),
-        "body": (0.025, 0.8),
+        "body": (0.015, 1.0),
         "multiple": (0.1, 0.7),
+        "body_multiple": (0.08, 0.8),
         "suction": (0.1, 0.8),
         "incidence": (0.02, 0.8),
         "slope": (0.004, 0.8),
-        "unseen": (0.015, 0.5),
+        "unseen": (0.012, 0.5),
     },
     "short": {
         "wing_detail": (0.004, 0.8),
         "suction_detail": (0.03, 0.8),
-        "body_detail": (0.005, 0.8),
+        "body_detail": (0.003, 0.8),
         "roughness": (0.25, 0.8),
         "sharpness": (0.3, 0.8),
         "trailing_edge": (0.02, 0.8),
@@ -68,11 +69,14 @@ class Places(Rows):
     def modes(self, parameters: Parameters) -> Array:
         """Errors that a whole skin of the wing shares: too much or too little Cp everywhere."""
         upper = (1 + np.tanh(4 * self.normals[:, 2])) / 2
-        scale = parameters["overall"] * self.mean * self.features["wing"]
-        return np.column_stack([scale * upper, scale * (1 - upper)])
+        skins = self.features["wing"] * np.array([upper, 1 - upper])
+        scale, level = parameters["skin_scale"] * self.mean, parameters["skin_level"]
+        return np.vstack([scale * skins, level * skins]).T
 
     def blur(self, parameters: Parameters) -> Array:
-        return (parameters["paint_blur"] * self.features["rough_scatter"]) ** 2
+        """The variance that a camera's spot adds where the field bends sharply."""
+        bending = self.features["blur"] ** 2 + 0.3 * self.features["mismatch"] ** 2
+        return parameters["paint_blur"] ** 2 * bending
 
 
 @dataclass(frozen=True)

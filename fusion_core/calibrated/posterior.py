@@ -24,6 +24,7 @@ BIAS_SITES = 1800
 BIAS_POINTS = 240
 BIAS_MODES = 96
 CHUNK = 2048
+SPOTS = np.array([0.006, 0.015])  # reference chords
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def given_paint(
         change[block] += weights @ left[near]
         variance[block] -= np.einsum("ij,ij->i", weights, cross)
     # Neighbouring sites share the camera's blur, so averaging them does not remove it.
-    variance = np.minimum(variance + places.blur(parameters), prior.kernel.variance)
+    variance = variance + places.blur(parameters) * (1 - places.features["unseen"])
     field = Belief(prior.mean + change[:, 0], prior.kernel.reduced(variance), change[:, 1:])
 
     scale = np.tile([parameters["paint_gain"], parameters["paint_offset"]], len(first))
@@ -114,8 +115,19 @@ def bias_basis(sites: Readings, parameters: Parameters) -> tuple[Array, Indices]
         smooth = np.exp(-0.5 * cdist(camera, anchors, "sqeuclidean"))
         smooth = smooth @ (vectors[:, kept] * parameters["paint_bias"] / np.sqrt(values[kept]))
         gain = parameters["paint_gain"] * own.places.mean
-        blocks.append(np.column_stack([gain, 0 * gain + parameters["paint_offset"], smooth]))
+        offset = np.full(len(own), parameters["paint_offset"])
+        blocks.append(np.column_stack([gain, offset, _blur_responses(own), smooth]))
     return block_diag(*blocks), np.cumsum([0] + [block.shape[1] for block in blocks[:-1]])
+
+
+def _blur_responses(sites: Readings) -> Array:
+    """How a camera's spot of each of a few widths would change the prior mean at the sites."""
+    points = sites.camera * [1, 1, 1, 0.04, 0.04, 0.04]
+    ranks = range(1, min(20, len(sites)) + 1)
+    apart, near = build_tree(points).query(points, k=ranks, workers=-1)
+    weights = np.exp(-0.5 * (apart / SPOTS[:, None, None]) ** 2)
+    mean = sites.places.mean
+    return ((weights * mean[near]).sum(axis=-1) / weights.sum(axis=-1) - mean).T
 
 
 def _far_apart(points: Array, among: Indices) -> Indices:

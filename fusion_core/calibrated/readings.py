@@ -63,8 +63,9 @@ class Readings(Rows):
         return self.cp - self.places.mean
 
     def blur(self, parameters: Parameters) -> Array:
-        """The variance that a camera's spot adds where the field bends sharply."""
         return (self.source != TAP) * self.places.blur(parameters)
 
     def some(self, count: int) -> Indices:
-        return sample(self.places.position, self.places.normals, count)
+        """A sample. The body's sites are few and large, so each has a better chance."""
+        places = self.places
+        return sample(places.position, places.normals, 1 + 2 * places.features["body"], count)

@@ -19,8 +19,8 @@ from fusion_core.surface.skin import averaging
 
 # In local chords: the slide at mid-chord, in finer steps near zero, and the width of the smear.
 SHIFTS = 0.3 * np.sinh(2 * np.linspace(-1, 1, 41)) / np.sinh(2)
-SMEARS = np.array([0.0, 0.02, 0.05, 0.1])
-SMEAR_ODDS = np.array([0.55, 0.25, 0.13, 0.07])
+SMEARS = np.array([0.0, 0.04, 0.1])
+SMEAR_ODDS = np.array([0.7, 0.2, 0.1])
 SHIFT_SCALE = 0.03  # of a Cauchy-like prior, since a poor solver's shock can be far out
 DRIFT = 0.1  # how far the shift wanders over one unit of stretched span
 # The suction peak ahead of this is no shock, and stays as it is.

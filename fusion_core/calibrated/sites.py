@@ -38,8 +38,8 @@ def lifted(position: Array, normals: Array, turn: float = 0.1) -> Array:
     return np.hstack([position, turn * normals])
 
 
-def sample(position: Array, normals: Array, count: int) -> Indices:
+def sample(position: Array, normals: Array, odds: Array, count: int) -> Indices:
     """About `count` points, as if at random, but the same ones when the points move a little."""
     box = np.floor(lifted(position, normals) / 0.0137 + 0.4137)
     draw = np.sin(box @ [12.9898, 78.233, 37.719, 4.581, 93.989, 57.131]) * 43758.5453 % 1
-    return np.sort(np.argsort(draw, kind="stable")[:count])
+    return np.sort(np.argsort(draw / odds, kind="stable")[:count])

@@ -14,6 +14,7 @@ parts:
     chapters:
       - file: reference/python
       - file: reference/command
+      - file: reference/filter
       - file: reference/ridge
       - file: reference/plots
       - file: reference/axes

@@ -65,8 +65,8 @@ def view_surface(
         arrays = {name: np.asarray(values, dtype=float) for name, values in group.items()}
         if any(values.shape != (len(surface),) for values in arrays.values()):
             raise InputError("Each field needs one value for each cell of the surface.")
-        low, high = np.nanpercentile(np.concatenate(list(arrays.values())), [0.5, 99.5])
-        low, label = (low, "Cp") if group is fields else (0.0, "sigma")
+        low, most, high = np.nanpercentile(np.concatenate([*arrays.values()]), [0.5, 98, 99.5])
+        label, low, high = ("Cp", low, high) if group is fields else ("sigma", 0.0, most)
         for name, values in arrays.items():
             share = np.clip((values - low) / ((high - low) or 1), 0, 1)
             levels = np.where(np.isnan(values), NO_VALUE, np.round(share * (NO_VALUE - 1)))

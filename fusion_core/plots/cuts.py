@@ -122,14 +122,13 @@ def overview(
         right.plot(along.xc, result.cp_sigma[along.cells], **style.MAP)
         right.set(xlabel="$x/c$", ylabel=style.SIGMA, ylim=(0, 1.1 * result.cp_sigma.max()))
         return figure
-    above, below = figure.subfigures(2, 1, height_ratios=[4, 3])
-    *panels, last = above.subplots(1, 4)
+    rows: Any = figure.subfigures(2, 1, height_ratios=[4, 3])
+    *panels, last = rows[0].subplots(1, 4)
     fields = {cfd: result.cp_cfd, f"{measured}, filled": result.cp_measured, "MAP": result.cp_map}
     seen: dict[str, Any] = {"up": result.frame.up, "window": window}
     surfaces(result.surface, fields, axes=panels, **seen)
-    scale = {"limits": (0, np.percentile(result.cp_sigma, 99.5)), "label": style.SIGMA}
-    surfaces(
-        result.surface, {"sigma": result.cp_sigma}, cmap="cividis", axes=[last], **seen | scale
-    )
-    span_cuts(result, axes=list(below.subplots(1, 3, sharey=True)), **curves)
+    # A shock's sigma is far above the rest, and would leave them all one colour.
+    seen |= {"limits": (0, np.percentile(result.cp_sigma, 98)), "label": style.SIGMA}
+    surfaces(result.surface, {"sigma": result.cp_sigma}, cmap="cividis", axes=[last], **seen)
+    span_cuts(result, axes=list(rows[1].subplots(1, 3, sharey=True)), **curves)
     return figure

@@ -87,13 +87,14 @@ def _visible_cells(surface: Surface, camera: Array, box: Array) -> Indices:
     triangles, cells = triangulate(surface)
     corners = (surface.points @ camera.T)[triangles]
     order = np.argsort(corners[..., 2].sum(axis=1))
-    polygons, cells = corners[order, :, :2], cells[order]
+    polygons: Any = corners[order, :, :2]
     # Each cell is painted in the colour whose three bytes spell its number.
-    bytes_ = ((cells[:, None] + 1) >> np.array([0, 8, 16])) & 255
+    bytes_ = ((cells[order, None] + 1) >> np.array([0, 8, 16])) & 255
 
     extent = np.ptp(box, axis=1)
     size = np.maximum(np.round(PIXELS * extent / extent.max()), 1)
-    figure = Figure(figsize=tuple(size), dpi=1, facecolor="black", layout="none")
+    figure = Figure(figsize=tuple(size), dpi=1, facecolor="black")
+    figure.set_layout_engine("none")
     ax = figure.add_axes((0, 0, 1, 1), xlim=box[0], ylim=box[1])
     ax.set_axis_off()
     drawn = PolyCollection(polygons, facecolors=bytes_ / 255, linewidths=0, antialiaseds=False)

@@ -13,9 +13,9 @@ STATIONS = (0.2, 0.5, 0.8)
 CURVES = {  # column: label, colour, line style
     "Cp_CFD": ("CFD", (0.84, 0.37, 0.0), 2),
     "Cp_measured": ("PSP or taps", (0.0, 0.62, 0.45), 4),
-    "Cp_MAP": ("MAP", (0.0, 0.45, 0.70), 1),
-    "Cp_low": ("band, low", (0.6, 0.8, 0.92), 1),
-    "Cp_high": ("band, high", (0.6, 0.8, 0.92), 1),
+    "Cp_MAP": ("MAP", (0.0, 0.3, 0.55), 1),
+    "Cp_low": ("95% band", (0.34, 0.71, 0.91), 1),
+    "Cp_high": ("", (0.34, 0.71, 0.91), 1),
 }
 
 
@@ -57,12 +57,14 @@ def show_fields(fusion: Any, views: list[Any]) -> None:
         bar.Title, bar.ComponentTitle, bar.HorizontalTitle = title, "", 1
         bar.WindowLocation, bar.RangeLabelFormat = "Upper Right Corner", "%.2g"
         bar.TitleFontSize = bar.LabelFontSize = 13
+        bar.TitleColor = bar.LabelColor = (0, 0, 0)
+        view.UseColorPaletteForBackground, view.Background = 0, (1, 1, 1)
         view.OrientationAxesVisibility = 0
         view.CameraParallelProjection = 1
         view.CameraFocalPoint, view.CameraViewUp = (0, 0, 0), (-1, 0, 0)
         view.CameraPosition = (0, 1, 0) if fusion.Up == "y" else (0, 0, 1)
         view.ResetCamera()
-        view.CameraParallelScale *= 0.95
+        view.CameraParallelScale *= 0.85
     for view in views[1:]:
         pv.AddCameraLink(views[0], view, f"Fusion {view.GetGlobalIDAsString()}")
 
@@ -78,17 +80,17 @@ def show_cut(fusion: Any, eta: float, chart: Any) -> None:
         colours += [name, *map(str, colour)]
         styles += [name, str(style)]
     display.SeriesLabel, display.SeriesColor, display.SeriesLineStyle = labels, colours, styles
+    display.SeriesLineThickness = ["Cp_MAP", "3", "Cp_low", "1", "Cp_high", "1"]
     chart.ChartTitle, chart.BottomAxisTitle, chart.LeftAxisTitle = f"{eta:.0%} span", "x/c", "Cp"
     chart.ChartTitleFontSize = chart.BottomAxisTitleFontSize = chart.LeftAxisTitleFontSize = 13
-    chart.ShowLegend, chart.LegendLocation = eta == STATIONS[0], "Bottom"
+    chart.ShowLegend, chart.LegendLocation = eta == STATIONS[0], "BottomLeft"
     # Suction is drawn upward.
     low, high = fusion.CellData["Cp_MAP"].GetRange()
     chart.LeftAxisUseCustomRange = 1
     chart.LeftAxisRangeMinimum, chart.LeftAxisRangeMaximum = high, low - 0.2
 
 
-def lay_out(fusion: Any) -> Any:
-    """Make the tab, and return its layout."""
+def lay_out(fusion: Any) -> None:
     pv.LoadPlugins(ns=vars(pv))  # loads nothing, but learns of those loaded in the dialog
     layout = pv.CreateLayout("Fusion")
     top = layout.SplitVertical(0, 0.56)
@@ -100,12 +102,11 @@ def lay_out(fusion: Any) -> Any:
     pv.SetActiveView(views[1])
     pv.SetActiveSource(fusion)
     pv.RenderAllViews()
-    return layout
 
 
-if __name__ == "__main__":
-    selected = pv.GetActiveSource()
-    if selected and selected.GetXMLName() == "AeroDataFusion" and selected.CellData.keys():
-        lay_out(servermanager.OutputPort(selected, 0))
-    else:
-        print_error("Select an Aero Data Fusion filter that has been applied, then run this macro.")
+# ParaView does not run a macro under the name __main__.
+selected = pv.GetActiveSource()
+if selected and selected.GetXMLName() == "AeroDataFusion" and selected[0].CellData.keys():
+    lay_out(selected[0])
+else:
+    print_error("Select an Aero Data Fusion filter that has been applied, then run this macro.")

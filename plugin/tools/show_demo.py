@@ -25,5 +25,5 @@ fusion = pv.AeroDataFusion(
 )
 fusion.UpdatePipeline()
 pv.RemoveViewsAndLayouts()
-runpy.run_path(str(root / "plugin/macros/FusionLayout.py"), run_name="__main__")
+runpy.run_path(str(root / "plugin/macros/FusionLayout.py"))
 print("The demo is shown: computed CFD; simulated paint, taps and balance.", file=sys.__stdout__)

@@ -53,14 +53,14 @@ def test_a_trace_gives_the_same_answer(files):
 
 def test_the_macro_asks_for_a_fusion(files, said):
     opened(files[0])
-    runpy.run_path(str(PLUGIN / "macros/FusionLayout.py"), run_name="__main__")
+    runpy.run_path(str(PLUGIN / "macros/FusionLayout.py"))
     assert "Select an Aero Data Fusion filter" in said()
 
 
 @needs_a_screen
 def test_the_layout_has_one_camera_one_scale_and_three_cuts(files):
     fusion = fusion_of(*files)
-    runpy.run_path(str(PLUGIN / "macros/FusionLayout.py"), run_name="__main__")
+    runpy.run_path(str(PLUGIN / "macros/FusionLayout.py"))
     views = pv.GetRenderViews()
     shown = {}
     for view in views:

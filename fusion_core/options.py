@@ -88,6 +88,8 @@ class SnapshotOptions(Options):
         if self.method not in SNAPSHOT_METHODS:
             names = ", ".join(SNAPSHOT_METHODS)
             raise InputError(f"With snapshots the method is one of {names}, not {self.method!r}.")
+        if self.length_scale and self.method != "hybrid":
+            raise InputError(f"The method {self.method} has no length scale.")
         if not 0 < self.energy <= 1:
             raise InputError(f"The energy is a share above 0 and at most 1, not {self.energy}.")
 

@@ -88,8 +88,10 @@ def snapshots(library: Library, settings: dict[str, Any]) -> list[Snapshot]:
     for solution in library.solutions:
         with suppress(InputError):
             found.append(_solution(solution, settings))
+    on_section = any(one.mesh.dimension == 1 for one in found)
     for job in library.jobs:
-        if job.run.paints or (found and found[0].mesh.dimension == 1):
+        # The hybrid trusts its snapshots' detail, so it would take a paint's bias for flow.
+        if settings["method"] != "hybrid" if job.run.paints else on_section:
             with suppress(InputError):
                 inputs = _inputs(job, without_basis(settings))
                 del inputs["offset"]

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csc_matrix
 from scipy.spatial.distance import cdist
 
 from fusion_core.arrays import Array, Indices
 from fusion_core.inference.field import Field
 from fusion_core.inference.gaussian import Conditioning, condition
 from fusion_core.inference.pod import pod
-from fusion_core.inference.priors import low_rank, mixture, summed
+from fusion_core.inference.priors import low_rank, mixture, summed, white
 
 CENTRES = 24  # snapshots, the nearest to this condition's CFD
 NEIGHBOURS = 4
@@ -65,52 +66,59 @@ def learn(snapshots: Array, cfd: Array, areas: Array, **basis: Any) -> Learned:
     return Learned(mean, found.modes, coefficients, dropped, centres, ties)
 
 
-def posterior(
-    learned: Learned, residual: Field, H: Any, readings: Array, noise: Array, cross: Array
-) -> tuple[Field, Array, dict[str, Any]]:
-    """Condition on readings H'f, where `cross` is the residual's S H at full size.
+@dataclass(frozen=True)
+class Weighed:
+    """What readings H'f say of each size of residual and each centre."""
 
-    Return the field, the part of its mean that lies in the basis, and entries for the report.
-    """
-    seen, misfit, shared = H.T @ learned.modes, readings - H.T @ learned.mean, H.T @ cross
-    lost = learned.dropped
-    lost_cross = H.multiply(lost[:, None]).tocsr()
-    own = (H.T @ lost_cross).toarray() + np.diag(noise)
-    steps = [condition(size**2 * shared + own, misfit) for size in SIZES]
-    fits = [_fit(learned, seen, step) for step in steps]
-    logs = TEMPER * np.array([evidence for evidence, _, _ in fits])
-    chance = np.exp(logs - logs.max())
-    chance[chance.sum(axis=1) < 1e-3] = 0
-    chance /= chance.sum()
+    learned: Learned
+    H: csc_matrix
+    readings: Array
+    noise: Array
+    chance: Array  # (sizes, centres)
+    means: Array  # of the coefficients, (sizes, centres, k)
+    covariances: Array
 
-    white = Field(
-        0 * lost,
-        lost,
-        lambda other: lost[:, None] * other,
-        lambda count, rng: np.sqrt(lost)[:, None] * rng.standard_normal((len(lost), count)),
-    )
-    fields, middle = [], np.zeros(len(learned.coefficients))
-    for size, step, (_, means, covariances), weights in zip(
-        SIZES, steps, fits, chance, strict=True
-    ):
-        if weights.any():
-            # Given a, the rest is the usual step. It leaves only part of each mode free to vary.
-            total = size**2 * cross
-            total[lost_cross.nonzero()] += np.ravel(lost_cross[lost_cross.nonzero()])
-            rest = summed(learned.mean, (size, residual), (1, white)).given(
-                H, readings, noise, total
-            )
-            free = learned.modes - total @ step.solve(seen)
-            a, root = _merge(weights / weights.sum(), means, covariances)
-            doubt = low_rank(free @ a, free @ root)
-            fields.append((weights.sum(), summed(rest.mean + doubt.mean, (1, rest), (1, doubt))))
-            middle += weights.sum() * a
-    details = {
-        "modes": len(middle),
-        "residual_size": chance.sum(axis=1) @ SIZES,
-        "snapshot_weights": np.bincount(learned.centres, chance.sum(axis=0), learned.ties.shape[1]),
-    }
-    return mixture(*fields), learned.mean + learned.modes @ middle, details
+    @property
+    def in_basis(self) -> Array:
+        """The posterior mean without its residual."""
+        return self.learned.mean + self.learned.modes @ np.tensordot(self.chance, self.means, 2)
+
+    @property
+    def size(self) -> float:
+        return float(self.chance.sum(axis=1) @ SIZES)
+
+    def field(self, residual: Field) -> Field:
+        """The whole posterior. Given the coefficients, the rest of it is the usual step."""
+        learned, H, parts = self.learned, self.H.toarray(), []
+        for size, chance, *given in zip(
+            SIZES, self.chance, self.means, self.covariances, strict=True
+        ):
+            if chance.any():
+                rest = summed(learned.mean, (size, residual), (1, white(learned.dropped)))
+                cross = rest.times(H)
+                step = condition(H.T @ cross + np.diag(self.noise), self.readings)
+                # The residual takes up part of any change in a mode, and only the rest is free.
+                free = learned.modes - cross @ step.solve(H.T @ learned.modes)
+                a, root = _merge(chance / chance.sum(), *given)
+                rest = rest.given(H, self.readings, self.noise, cross)
+                doubt = low_rank(free @ a, free @ root)
+                parts.append((chance.sum(), summed(rest.mean + doubt.mean, (1, rest), (1, doubt))))
+        return mixture(*parts)
+
+
+def weigh(
+    learned: Learned, residual: Field, H: csc_matrix, readings: Array, noise: Array
+) -> Weighed:
+    """Condition the coefficients on readings with these noise variances."""
+    blocks = (H[:, start : start + 32].toarray() for start in range(0, len(readings), 32))
+    shared = np.hstack([H.T @ residual.times(block) for block in blocks])
+    own = (H.T @ H.multiply(learned.dropped[:, None])).toarray() + np.diag(noise)
+    seen, misfit = H.T @ learned.modes, readings - H.T @ learned.mean
+    fits = [_fit(learned, seen, condition(size**2 * shared + own, misfit)) for size in SIZES]
+    evidence, means, covariances = map(np.array, zip(*fits, strict=True))
+    chance = np.exp(TEMPER * (evidence - evidence.max()))
+    chance[chance.sum(axis=1) < 1e-3 * chance.sum()] = 0
+    return Weighed(learned, H, readings, noise, chance / chance.sum(), means, covariances)
 
 
 def _fit(learned: Learned, seen: Array, step: Conditioning) -> tuple[Array, Array, Array]:

@@ -21,6 +21,17 @@ def low_rank(mean: Array, root: Array) -> Field:
     )
 
 
+def white(variance: Array) -> Field:
+    """The field of mean 0 whose cells are independent."""
+    column = variance[:, None]
+    return Field(
+        0 * variance,
+        variance,
+        lambda H: column * H,
+        lambda count, rng: np.sqrt(column) * rng.standard_normal((len(column), count)),
+    )
+
+
 def summed(mean: Array, *terms: tuple[float, Field]) -> Field:
     """This mean, plus the deviations of independent fields, each times its factor."""
     return Field(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix, hstack, identity, vstack
+from scipy.sparse import csc_matrix, hstack, identity, vstack
 
 from fusion_core.arrays import Array
 from fusion_core.calibrated import calibrated_method
@@ -14,7 +14,7 @@ from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.inference.balance import Balance, make_balance
 from fusion_core.inference.field import Field
-from fusion_core.inference.hybrid import learn, posterior
+from fusion_core.inference.hybrid import learn, weigh
 from fusion_core.inference.priors import Steered
 from fusion_core.methods import Method, fixed_method
 from fusion_core.options import SnapshotOptions
@@ -23,48 +23,63 @@ from fusion_core.snapshots.placing import at_taps
 TAP_SIGMA = 0.005
 # Enough of the paint to place a field in the basis. The sigma allows for the paint's bias.
 PAINT_CELLS, PAINT_SIGMA = 200, 0.05
-MAX_ENTRIES = 400_000_000  # cells times readings
+POOR_BASIS = 0.9  # a residual this large means that the campaign explains little
 
 
 def hybrid_method(case: Case, snapshots: Array, options: SnapshotOptions) -> Method:
-    if case.taps is not None and not case.paints:
-        case = calibrated_method(case, options).case  # without its faulty taps
-    areas = case.surface.areas
+    if not case.sources:
+        raise InputError("The hybrid needs taps or paint; with loads alone, choose another method.")
+    areas, screened = case.surface.areas, case
+    if case.taps is not None:
+        screened = calibrated_method(replace(case, paints=()), options).case  # no faulty taps
+    if not (snapshots == case.cp[:, None]).all(axis=0).any():
+        snapshots = np.column_stack([snapshots, case.cp])
     learned = learn(snapshots, case.cp, areas, **options.basis(areas))
     unread = calibrated_method(replace(case, paints=(), taps=None), options)
     residual = unread.prior(make_balance(None, None), np.empty((len(areas), 0)))[0]
-    seen, readings, noise = _readings(case)
-    cross = np.empty(seen.shape)
-    for start in range(0, len(readings), 64):
-        cross[:, start : start + 64] = residual.times(seen[:, start : start + 64].toarray())
-    field, in_basis, details = posterior(learned, residual, seen, readings, noise, cross)
-    details["snapshots"] = snapshots.shape[1]
-
-    if case.paints:
-        # Paint resolves far more than any basis and has errors of its own, so the campaign's
-        # best field takes the place of the CFD, and the calibrated method does the rest.
-        painted = calibrated_method(replace(case, cp=in_basis), options)
-
-        def prior(balance: Balance, H: Array) -> tuple[Field, Array, dict[str, Any]]:
-            field, cross, entries = painted.prior(balance, H)
-            return field, cross, entries | details
-
-        return Method("hybrid", replace(painted.case, cp=case.cp), prior, checks_balance=True)
+    seen, readings, noise = _readings(replace(screened, paints=case.paints))
+    weighed = weigh(learned, residual, seen, readings, noise)
+    details = {
+        "snapshots": snapshots.shape[1],
+        "modes": learned.modes.shape[1],
+        "residual_size": weighed.size,
+        "snapshot_weights": np.bincount(
+            learned.centres, weighed.chance.sum(axis=0), snapshots.shape[1]
+        ),
+    }
+    if case.paints or case.surface.dimension == 2 or weighed.size > POOR_BASIS:
+        return _with_fitted_residual(case, weighed.in_basis, options, details)
+    field = weighed.field(residual)
 
     def after(H: Array, z: Array, variance: Array) -> Field:
         """Loads weigh the centres too: the moment says much about where a shock is."""
-        if not len(z):
-            return field
-        both = hstack([seen, csr_matrix(H)]).tocsc(), np.r_[readings, z], np.r_[noise, variance]
-        return posterior(learned, residual, *both, np.hstack([cross, residual.times(H)]))[0]
+        both = hstack([seen, csc_matrix(H)]).tocsc(), np.r_[readings, z], np.r_[noise, variance]
+        return weigh(learned, residual, *both).field(residual) if len(z) else field
 
-    return fixed_method("hybrid", case, Steered(**vars(field), after=after), details)
+    return fixed_method("hybrid", screened, Steered(**vars(field), after=after), details)
 
 
-def _readings(case: Case) -> tuple[Any, Array, Array]:
+def _with_fitted_residual(
+    case: Case, in_basis: Array, options: SnapshotOptions, details: dict[str, Any]
+) -> Method:
+    """Give the calibrated method the campaign's best field in place of the CFD.
+
+    A wing has more ways to differ from its snapshots than one size of residual can follow, such as
+    a shock that moves at one station only, and paint has errors of its own.
+    """
+    fitted = calibrated_method(replace(case, cp=in_basis), options)
+
+    def prior(balance: Balance, H: Array) -> tuple[Field, Array, dict[str, Any]]:
+        field, cross, entries = fitted.prior(balance, H)
+        return field, cross, entries | details
+
+    return Method("hybrid", replace(fitted.case, cp=case.cp), prior, checks_balance=True)
+
+
+def _readings(case: Case) -> tuple[csc_matrix, Array, Array]:
     """A sparse (n, t) operator, with the readings and their noise variances."""
     areas, cells = case.surface.areas, identity(len(case.cp), format="csr")
-    rows: list[tuple[Any, Array, Array]] = [(cells[:0], np.empty(0), np.empty(0))]
+    rows: list[tuple[Any, Array, Array]] = []
     for name, source in case.sources.items():
         if name != "taps":
             covered = np.cumsum(areas * ~source.gap)
@@ -76,10 +91,4 @@ def _readings(case: Case) -> tuple[Any, Array, Array]:
         sigma = np.nan_to_num(taps.sigma, nan=TAP_SIGMA)
         rows.append((at_taps(case.surface, case.skin, case.taps), taps.cp, sigma))
     where, readings, sigmas = zip(*rows, strict=True)
-    seen = vstack(where).T.tocsc()
-    if seen.shape[0] * seen.shape[1] > MAX_ENTRIES:
-        raise InputError(
-            f"The hybrid takes up to {MAX_ENTRIES:,} cells times readings, and this is "
-            f"{seen.shape[0]:,} times {seen.shape[1]:,}; use the calibrated method."
-        )
-    return seen, np.concatenate(readings), np.concatenate(sigmas) ** 2
+    return vstack(where).T.tocsc(), np.concatenate(readings), np.concatenate(sigmas) ** 2

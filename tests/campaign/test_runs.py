@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -141,14 +142,10 @@ def test_names_stay_text_and_files_stay_in_the_folder(tunnel):
 def test_a_spreadsheets_table_gives_the_same_runs(tunnel):
     tunnel.rows = tunnel.rows[:3]
     tunnel.run()
-    rows = [
-        ";".join(str(v) if isinstance(v, str) else str(v).replace(".", ",") for v in r.values())
-        for r in tunnel.rows
-    ]
+    lines = tunnel.table.read_text().replace(",", ";").splitlines()[1:]
+    first, *rest = (re.sub(r"(\d)\.(\d)", r"\1,\2", line) for line in lines)
     header = "Run;M;Re;Alpha (deg);CFD;Taps;cl;CL sigma;Cm"
-    text = "\r\n".join(
-        ["Test 12, second entry;;;;;;;;", "", header, rows[0], ";;;;;;;;", *rows[1:]]
-    )
+    text = "\r\n".join(["Test 12, second entry;;;;;;;;", "", header, first, ";;;;;;;;", *rest])
     tunnel.table.write_bytes(text.encode("utf-8-sig"))
     assert set(tunnel.statuses(write=False)) == {"up to date"}
 

@@ -43,8 +43,8 @@ def colour_map(name: str, preset: str, low: float, high: float) -> Any:
 def show_fields(fusion: Any, views: list[Any]) -> None:
     cp = colour_map("Cp_MAP", "Viridis", *fusion.CellData["Cp_MAP"].GetRange())
     # Sigma is many times larger at an edge than at a tap, so its scale is logarithmic.
-    largest = fusion.CellData["Cp_sigma"].GetRange()[1]
-    sigma = colour_map("Cp_sigma", "Inferno", largest / 50, largest)
+    least, largest = fusion.CellData["Cp_sigma"].GetRange()
+    sigma = colour_map("Cp_sigma", "Inferno", min(max(least, largest / 100), largest / 2), largest)
     sigma.MapControlPointsToLogSpace()
     sigma.UseLogScale = 1
     for view, (name, title) in zip(views, FIELDS.items(), strict=True):
@@ -65,6 +65,7 @@ def show_fields(fusion: Any, views: list[Any]) -> None:
         view.CameraPosition = (0, 1, 0) if fusion.Up == "y" else (0, 0, 1)
         view.ResetCamera()
         view.CameraParallelScale *= 0.85
+        view.CenterOfRotation = view.CameraFocalPoint
     for view in views[1:]:
         pv.AddCameraLink(views[0], view, f"Fusion {view.GetGlobalIDAsString()}")
 

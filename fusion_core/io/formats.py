@@ -56,7 +56,7 @@ def _about(file: Path) -> Iterator[None]:
 def _reader(file: Path) -> Callable[[Path, Zones], Surface]:
     suffix, start = file.suffix.lower(), head(file)
     if suffix in (*TECPLOT, ".txt") and not start.startswith(b"#!TDV"):
-        is_tecplot = re.search(rb"(?i)\bvariables\s*=|\bzone\s+\w+\s*=", start)
+        is_tecplot = re.search(rb"(?i)\bvariables\s*=|\A\s*title\s*=\s*\"|\bzone\s+\w+\s*=", start)
         return tecplot.read if is_tecplot else point_tables.read
     if suffix in READERS and not start.startswith(b"#!TDV"):
         return READERS[suffix]

@@ -101,7 +101,9 @@ def _round_contour(table: Table, xc: Array, cp: Array, surface: Surface, frame: 
     """With no side given, the upper side comes first, and ends where x/c first turns back."""
     steps = np.sign(np.diff(xc))
     turns = np.flatnonzero(steps * np.sign(steps[steps != 0][:1].sum()) < 0)
-    upper = np.arange(len(xc)) <= (turns[0] if len(turns) else len(xc))
+    # Of two taps with one x/c at the turn, one is on each side.
+    last = turns[0] - (steps[turns[0] - 1] == 0) if len(turns) else len(xc)
+    upper = np.arange(len(xc)) <= last
     rest = np.diff(xc[~upper])
     fault = "x/c does not run along one side and then along the other"
     if not upper.all() and ((rest >= 0).all() or (rest <= 0).all()):

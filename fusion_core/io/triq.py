@@ -29,7 +29,7 @@ def _read(stream: Stream, header: int) -> Surface:
     points = stream.reals(3 * nodes).reshape(nodes, 3)
     triangles = stream.integers(3 * count).reshape(count, 3) - 1
     component = stream.integers(count)
-    values = stream.reals(nodes * states).reshape(nodes, states).astype(float)
+    values = stream.reals(nodes * states).reshape(nodes, states)
     # Cp comes first. What follows it depends on the program that wrote the file.
     arrays = {f"q{k + 1}" if k else "Cp": column for k, column in enumerate(values.T)}
     return Surface.from_cells(

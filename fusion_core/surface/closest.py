@@ -116,6 +116,13 @@ class Target:
     def cost(self, points: Array, motion: Motion) -> float:
         return float(np.sqrt(np.minimum(self.distances(self.move(points, motion)), REACH)).mean())
 
+    def slack(self, points: Array) -> float:
+        """How far the points could slide, in chords, before their misfit would double."""
+        cells, apart = locate(self.surface, self.skin, points)
+        normals = self.surface.normals[cells]
+        grip = np.linalg.eigvalsh(normals.T @ normals / len(points))[2 - self.surface.dimension]
+        return float(np.median(apart) / self.frame.chord / np.sqrt(max(grip, 1e-12)))
+
     def register(self, points: Array, motion: Motion) -> Motion:
         """The best rigid motion, starting from where the points are and from matched boxes."""
         placed = motion.rigid(points)
@@ -136,12 +143,12 @@ class Target:
             wing = points[sign * eta > 0.3]
             if len(wing) < FEWEST:
                 continue
-            few = wing[:: len(wing) // 200 + 1]
+            few = wing[:: len(wing) // 120 + 1]
             starts = [replace(motion, bending=np.zeros(SHAPES)) for _ in DEFLECTIONS]
             for start, deflection in zip(starts, DEFLECTIONS, strict=True):
                 start.bending[side, 0] = deflection * self.tip / self.frame.chord * KNOTS[1:] ** 2
             starts.sort(key=lambda start: self.cost(few, start))
-            fits = [self._refine(few, start, rigid=False, bend=True) for start in starts[:4]]
+            fits = [self._refine(few, start, rigid=False, bend=True) for start in starts[:3]]
             bending[side] = min(fits, key=lambda fit: self.cost(few, fit)).bending[side]
         starts = [replace(motion, bending=bending), *[motion] * rigid]
         fits = [self._refine(points, start, rigid=rigid, bend=True) for start in starts]

@@ -79,7 +79,8 @@ def to_cp(
     wild = (cp < CP_RANGE[0]) | (cp > CP_RANGE[1])
     known = cp[~np.isnan(cp)]
     # Pressure over its freestream value is in range, but unlike Cp it is never near zero.
-    if wild.sum() > max(0.1 * len(known), 1) or (len(known) > 30 and known.min() > 0.15):
+    ratio = len(known) > 30 and known.min() > 0.15 and np.median(known) > 0.5
+    if ratio or wild.sum() > max(0.1 * len(known), 1):
         raise InputError(
             f"The {what} runs from {known.min():.4g} to {known.max():.4g}, which is pressure and "
             "not Cp; give Cp, or the right freestream static and dynamic pressure."

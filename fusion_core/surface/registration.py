@@ -14,10 +14,11 @@ from fusion_core.errors import InputError
 from fusion_core.surface.closest import FEWEST, REACH, STILL, Motion, Target
 from fusion_core.surface.geometry import lengths
 
-SAMPLES = 1500
+SAMPLES = 1000
 # In chords: points this close fit already, and markers further apart do not match.
 FITS = 0.002
 MARKER_MISFIT = 0.1
+MOST_SLACK = 0.05  # of a fit by closest points
 # The least share of a measurement that must lie on the CFD, which may leave parts out.
 OVERLAP = 0.3
 AXIS = r"([-+]?)([xyz])"
@@ -70,19 +71,23 @@ def align(
     sample = points[chosen]
     if register and len(sample) >= FEWEST:
         motion = target.register(sample, motion)
-    sample = sample[~target.leaves_out(motion.rigid(sample))]
+    other_side = target.leaves_out(motion.rigid(sample))
+    if other_side.mean() < 1 - OVERLAP:
+        sample = sample[~other_side]
     before = after = target.distances(motion.rigid(sample))
     outboard = abs(motion.rigid(sample) @ target.axes[1]) > 0.5 * target.tip
     bendable = target.surface.dimension == 2 and outboard.sum() >= FEWEST
-    if bendable and FITS < np.quantile(before[outboard], 0.75) < 0.1 * target.tip / chord:
+    # A rigid fit can hide some bending by sliding along the span, so it is always looked for.
+    least = 0 if register else FITS
+    if bendable and least < np.quantile(before[outboard], 0.75) < 0.1 * target.tip / chord:
         bent = target.unbend(sample, motion, rigid=register)
         if target.cost(sample[outboard], bent) < 0.8 * target.cost(sample[outboard], motion):
             motion, after = bent, target.distances(target.move(sample, bent))
     on = _check_overlap(motion.rigid(points), after, target, what)
-    if register and np.median(after[on]) > 2 * FITS:
+    if register and (slack := target.slack(target.move(sample[on], motion))) > MOST_SLACK:
         raise InputError(
-            f"Closest points leave the {what} {_rms(after[on]) * chord:.3g} from the CFD surface, "
-            "which is no fit; check the scale and axes, or give markers."
+            f"Closest points place the {what} only to within {slack * chord:.3g}, as its shape "
+            "fits loosely or can slide; check the scale and axes, or give markers."
         )
     heave, twist, _ = max(motion.bending[..., -1].tolist(), key=lambda tip: abs(tip[0]))
     return motion, {
@@ -116,7 +121,7 @@ def _check_overlap(points: Array, distances: Array, target: Target, what: str) -
     box = np.array([[x.min(), x.max()] for x in points.T]).T
     size = lengths(box[1] - box[0]) / target.frame.chord
     on = distances <= min(2.5 * REACH, max(0.02 * size, FITS))
-    if len(on) and on.mean() >= OVERLAP:
+    if on.mean() >= OVERLAP:
         return on
     low, high, start, end = (
         f"({x:.4g}, {y:.4g}, {z:.4g})" for x, y, z in (*box, *target.surface.bounds)

@@ -10,6 +10,10 @@ parts:
       - file: rae2822
       - file: gaps
       - file: crm
+  - caption: At work
+    numbered: 1
+    chapters:
+      - file: paraview
   - caption: Reference
     chapters:
       - file: reference/python

@@ -36,5 +36,6 @@ sphinx:
         # Its blank test font is at about:blank, which a browser reports as an error.
         styles: {"@font-face": {src: "local('MathJax_Blank')"}}
       tex2jax: {processClass: math}
+      fast-preview: {disabled: true}
       messageStyle: none
       showMathMenu: false

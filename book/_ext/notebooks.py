@@ -23,17 +23,21 @@ def plain(text: str, values: dict[str, str], titles: dict[str, str]) -> str:
         return format_plain_text(values[name], form) if name in values else name
 
     def box(match: re.Match[str]) -> str:
-        state = "" if "dropdown" in match[4] else " open"
-        title = match[3].strip() or match[2].title()
-        return f"<details{state}><summary>{title}</summary>\n\n{match[5]}\n</details>"
+        indent, _, kind, title, options, body = match.groups()
+        if kind in ("figure", "image"):
+            return f"{indent}![](book/{title.strip()})\n\n{body}"
+        state = "" if "dropdown" in options else " open"
+        summary = f"<summary>{title.strip() or kind.title()}</summary>"
+        return f"{indent}<details{state}>{summary}\n\n{body}\n{indent}</details>"
 
     def link(match: re.Match[str]) -> str:
         return match[1] or f"*{titles.get(match[2], match[2])}*"
 
     text = re.sub(r"\{glue:text\}`([^`]+)`", number, text)
-    kinds = "admonition|note|tip|warning|important"
-    fence = rf"^(`{{3,}}|:{{3,}})\{{({kinds})\}}([^\n]*)\n((?::\w+:[^\n]*\n)*)(.*?)^\1$"
+    kinds = "admonition|note|tip|warning|important|figure|image"
+    fence = rf"^( *)(`{{3,}}|:{{3,}})\{{({kinds})\}}([^\n]*)\n((?: *:\w+:[^\n]*\n)*)(.*?)^\1\2$"
     text = re.sub(fence, box, text, flags=re.M | re.S)
+    text = text.replace("](images/", "](book/images/")
     text = re.sub(r"\[([^]]*)\]\(([\w/-]+)\.md[^)]*\)", link, text)
     text = re.sub(r"\{doc\}`(?:([^`<]*) <)?([\w/-]+)>?`", link, text)
     return re.sub(r"^\([\w-]+\)=\n", "", text, flags=re.M)

@@ -21,7 +21,7 @@ FAULTS = r"""(() => {
   return [
     ...[...document.images].filter((image) => !image.naturalWidth).map((image) => image.src),
     ...(text.textContent.match(/\\[a-zA-Z([]+|\$[^$]+\$|\{(glue|ref|doc)[:}]/g) ?? []),
-    ...all("article .math").filter((math) => !math.querySelector(".MathJax")).map(() => "no math"),
+    ...all(".math.notranslate").filter((math) => !math.querySelector(".MathJax")).map(() => "no math"),
     ...all(".noError, .merror, .MathJax_Error, .fc-viewer[data-state=failed]").map((e) => e.textContent),
     ...all(".MathJax .mtext").map((e) => e.textContent).filter((words) => words.includes("\\")),
   ];
@@ -48,7 +48,8 @@ def test_the_contents_list_every_page():
 
 @pytest.mark.parametrize("page", EXECUTED)
 def test_a_chapter_has_exercises_with_folded_solutions(page):
-    assert "{admonition} Solution\n:class: dropdown" in source(page).partition("## Exercises")[2]
+    exercises = source(page).partition("## Exercises")[2]
+    assert re.search(r"\{admonition\} Solution\n *:class: dropdown", exercises)
 
 
 def test_the_book_is_whole(built):

@@ -36,7 +36,7 @@ def cell_field(
     mean, variance = belief.given(taps)
     white = np.minimum(belief.kernel.white, variance)
     detail, kept = cfd - site_cfd[group], kept_detail(places.mean - site_cfd)[group]
-    own = white[group] + (0.3 * detail) ** 2
+    own = white[group] + ((1.1 - kept) * detail) ** 2
 
     @cache
     def shared() -> tuple[csr_matrix, Array]:

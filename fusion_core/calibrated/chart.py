@@ -64,11 +64,12 @@ class Chart:
         chord = at(self.chord)
         xc, height = (x - at(self.nose[:, 0])) / chord, (z - at(self.nose[:, 1])) / chord
         gaps = abs(span[:, None] - span[self.is_wing]).min(axis=1, initial=100.0)
-        off = np.hypot(np.maximum(abs(xc - 0.5) - 0.5, 0), np.maximum(abs(height) - 0.2, 0))
+        beyond, above = np.maximum(abs(xc - 0.5) - 0.5, 0), np.maximum(abs(height) - 0.2, 0)
         # A fuselage's side and a winglet face sideways; so does a swept nose, but less.
         facing = np.clip((0.85 - abs(normals[:, 1])) / 0.15, 0, 1)
-        on_wing = at(self.is_wing * 1.0) * facing * np.exp(-((off / 0.05) ** 2))
-        near_wing = np.exp(-np.hypot(off, at(gaps)) / 0.3)
+        on_wing = at(self.is_wing * 1.0) * facing * np.exp(-(beyond**2 + above**2) / 0.05**2)
+        # The wing's field spreads further across the stream than along it.
+        near_wing = np.exp(-np.sqrt((beyond / 0.15) ** 2 + (above**2 + at(gaps) ** 2) / 0.4**2))
         return Located(np.column_stack([xc, at(span), height]), normals, row, on_wing, near_wing)
 
 

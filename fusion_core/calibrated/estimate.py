@@ -16,12 +16,12 @@ from fusion_core.errors import InputError
 from fusion_core.inference.gaussian import condition
 
 # The paint's errors, with priors as in TERMS.
-PAINT = {"paint_bias": (0.03, 0.6), "paint_bias_length": (1.0, 0.5)}
+PAINT = {"paint_bias": (0.04, 0.5), "paint_bias_length": (1.0, 0.5)}
 # One run holds only one value of each of these errors, which says nothing of its spread.
 FIXED = {
     "paint_gain": 0.1,
     "paint_offset": 0.05,
-    "paint_blur": 0.5,
+    "paint_blur": 1.0,
     "skin_scale": 0.1,
     "skin_level": 0.04,
     "tap_sigma": 0.005,
@@ -69,8 +69,23 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
                 break
     doubt = np.diag(np.linalg.inv(precision))
     amplitude = np.array([not name.endswith(("length", "ratio")) for name in names], dtype=bool)
-    chosen = {name: float(value) for name, value in values(logs + amplitude * doubt).items()}
+    logs = logs + amplitude * _widening(logs, spreads, doubt)
+    chosen = {name: float(value) for name, value in values(logs).items()}
     return chosen, dict(zip(names, np.sqrt(doubt).tolist(), strict=True))
+
+
+def _widening(logs: Array, spreads: Array, doubt: Array) -> Array:
+    """The logarithm of each amplitude's root mean square over its most probable value.
+
+    Readings that rule out a large amplitude allow any small one, so their log density is taken as
+    a parabola in the amplitude and not in its logarithm.
+    """
+    moves = np.linspace(-6, 6, 121)[:, None] * np.sqrt(doubt)
+    growth, curvature = np.expm1(moves), np.maximum(1 / doubt - spreads**-2.0, 0)
+    height = growth * (logs / spreads**2 * (curvature > 1e-3) - 0.5 * curvature * growth)
+    height = np.minimum(height, 0.5 * (logs / spreads) ** 2) - 0.5 * ((logs + moves) / spreads) ** 2
+    weights = np.exp(height - height.max(axis=0))
+    return 0.5 * np.log(np.average(np.exp(2 * moves), axis=0, weights=weights))
 
 
 class _Evidence:

@@ -8,42 +8,46 @@ from fusion_core.arrays import Mask
 from fusion_core.calibrated.posterior import Belief
 from fusion_core.calibrated.readings import Readings
 
-LIMIT = 4.5  # sigmas
-LEAST = 0.1  # a smaller misfit in Cp is never called a fault
+# A fault misses what all other readings predict by both figures of one pair: sigmas, and Cp.
+LIMITS = ((4.5, 0.1), (3.0, 0.4))
+MOST = 0.2  # share of the taps; beyond it the fault is not the taps'
 ROW = 0.03  # taps this close in stretched span are in one row
 
 
 def faulty_taps(belief: Belief, taps: Readings) -> Mask:
     """Set aside, worst first, each spike that is far from what all other readings predict."""
-    faulty = np.zeros(len(taps.cp), dtype=bool)
-    while faulty.sum() < 0.2 * len(faulty):
-        kept = np.flatnonzero(~faulty)
-        live = taps[kept]
-        misfit, sigma = belief[kept].read(live.cp, live.noise).leave_one_out()
-        suspects = np.flatnonzero((abs(misfit) > LIMIT * sigma) & (abs(misfit) > LEAST))
-        suspects = suspects[np.argsort(-abs(misfit / sigma)[suspects])]
-        worst = next((k for k in suspects if _is_spike(live, k, misfit[k])), None)
+    faulty = np.zeros(len(taps), dtype=bool)
+    step = belief.read(taps.cp, taps.noise)
+    precision, weights = step.solve(np.eye(len(taps))), step.weights
+    while faulty.sum() + 1 <= MOST * len(taps):
+        inverse = np.where(faulty, 1.0, np.diag(precision))
+        misfit, sigmas = weights / inverse, abs(weights) / np.sqrt(inverse)
+        far = np.any([(sigmas > many) & (abs(misfit) > much) for many, much in LIMITS], axis=0)
+        suspects = sorted(np.flatnonzero(far & ~faulty), key=lambda k: -sigmas[k])
+        worst = next((k for k in suspects if _is_spike(taps, ~faulty, k, misfit[k])), None)
         if worst is None:
             break
-        faulty[kept[worst]] = True
+        # Taking out one reading is a rank-one change of the inverse covariance.
+        faulty[worst], column = True, precision[:, worst] / precision[worst, worst]
+        weights = weights - column * weights[worst]
+        precision -= np.outer(column, precision[worst])
     return faulty
 
 
-def _is_spike(taps: Readings, k: int, misfit: float) -> bool:
+def _is_spike(taps: Readings, live: Mask, k: int, misfit: float) -> bool:
     """Whether a tap stands out from the taps both ahead of it and behind it.
 
-    A tap in a shock lies between those two. A suction peak stands out, so it is spared at the nose.
+    A tap inside a shock lies between those two. Real peaks stand out too, but they lie at the nose,
+    or beside a shock that is much larger than they are.
     """
-    position, normals = taps.places.position, taps.places.normals
+    position, lower = taps.places.position, taps.places.normals[:, 2] < 0
     step = position - position[k]
-    if misfit < 0 and abs(position[k, 0]) < 0.05 and taps.cp[k] < 0:
-        return False
-    same_side = (normals[:, 2] < 0) == (normals[k, 2] < 0)
-    in_row = same_side & (abs(step[:, 1]) < ROW) & (abs(step[:, 0]) < 0.3)
-    for way in (1, -1):
+    in_row = live & (lower == lower[k]) & (abs(step[:, 1]) < ROW) & (abs(step[:, 0]) < 0.3)
+    heights = []
+    for way in (-1, 1):
         beside = np.flatnonzero(in_row & (way * step[:, 0] > 1e-3))
-        if len(beside):
-            neighbour = beside[np.argmin(abs(step[beside, 0]))]
-            if (taps.cp[k] - taps.cp[neighbour]) / misfit < 0.25:
-                return False
-    return True
+        near = beside[np.argmin(abs(step[beside, 0]))] if len(beside) else None
+        heights.append(1.0 if near is None else (taps.cp[k] - taps.cp[near]) / misfit)
+    xc, cp = abs(position[k, 0]), taps.cp[k]
+    nose_peak = (xc < 0.05 and cp < 0) if misfit < 0 else (xc < 0.02 and cp > 0.3)
+    return min(heights) > max(0.25, max(heights) / 3) and not nose_peak

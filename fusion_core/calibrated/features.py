@@ -49,8 +49,11 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "trailing_edge": on * np.exp((xc - 1) / 0.05),
         "shock": on_wing(shocks.spread),
         "mismatch": 0 * mean,
-        "blur": on_wing(bending(0.015)) + 0.3 * on * np.exp((xc - 1) / 0.01),
-        "scatter": 0.3 + 0.7 * near,
+        "blur": on_wing(np.maximum(bending(0.015) - 0.01, 0)) * np.clip(xc / 0.1, 0.4, 1)
+        + 0.2 * on * np.exp((xc - 1) / 0.01),
+        "scatter": 0.1 + 0.9 * near,
+        "leading_edge": np.exp(-xc / 0.002) * (near > 0.85),
+        "forward_scatter": on * np.exp(-xc / 0.15),
         "rough_scatter": on_wing(bending(0.01)),
     }
     return Places(where.position, where.normals, mean, features)

@@ -16,30 +16,35 @@ from fusion_core.calibrated.rows import Rows
 TERMS = {
     "broad": {
         "wing": (0.04, 0.8),
-        "body": (0.015, 1.0),
+        "body": (0.01, 1.1),
         "multiple": (0.1, 0.7),
-        "body_multiple": (0.08, 0.8),
+        "body_multiple": (0.05, 1.0),
         "suction": (0.1, 0.8),
         "incidence": (0.02, 0.8),
         "slope": (0.004, 0.8),
         "unseen": (0.012, 0.5),
     },
     "short": {
-        "wing_detail": (0.004, 0.8),
-        "suction_detail": (0.03, 0.8),
-        "body_detail": (0.003, 0.8),
+        "wing_detail": (0.003, 1.0),
+        "suction_detail": (0.05, 0.6),
+        "body_detail": (0.002, 0.8),
         "roughness": (0.25, 0.8),
         "sharpness": (0.3, 0.8),
-        "trailing_edge": (0.02, 0.8),
-        "shock": (0.7, 0.4),
+        "trailing_edge": (0.012, 1.0),
+        "shock": (1.2, 0.15),
         "mismatch": (0.7, 0.7),
     },
-    "white": {"scatter": (0.003, 0.7), "rough_scatter": (0.04, 0.7)},
+    "white": {
+        "scatter": (0.002, 0.9),
+        "rough_scatter": (0.025, 0.8),
+        "forward_scatter": (0.003, 1.2),
+        "leading_edge": (0.04, 1.0),
+    },
 }
 # In local chords. The span ratio multiplies the stretch that the chart already has.
 LENGTHS = {
     "broad_length": (0.5, 0.5),
-    "short_length": (0.07, 0.5),
+    "short_length": (0.06, 0.35),
     "broad_span_ratio": (1.5, 0.5),
     "short_span_ratio": (1.0, 0.5),
 }
@@ -75,7 +80,7 @@ class Places(Rows):
 
     def blur(self, parameters: Parameters) -> Array:
         """The variance that a camera's spot adds where the field bends sharply."""
-        bending = self.features["blur"] ** 2 + 0.3 * self.features["mismatch"] ** 2
+        bending = self.features["blur"] ** 2 + 0.15 * self.features["mismatch"] ** 2
         return parameters["paint_blur"] ** 2 * bending
 
 

@@ -81,7 +81,7 @@ def with_paint_features(places: Places, readings: Readings) -> tuple[Places, Rea
     """
     sites = readings[readings.source != TAP]
     near = _neighbours(lifted(sites.places.position, sites.places.normals), 24)
-    excess = sites.residual[near].var(axis=1) - 1.3 * sites.noise[near].mean(axis=1)
+    excess = sites.residual[near].var(axis=1) - 1.5 * sites.noise[near].mean(axis=1)
     mismatch = np.sqrt(np.maximum(excess[near].mean(axis=1), 0))
     tree = build_tree(lifted(sites.places.position, sites.places.normals, 0.3))
 

@@ -18,7 +18,7 @@ from fusion_core.surface.skin import Skin
 
 TAP = -1
 # Cell values give the CFD at a point to about this share of their spread round it.
-PLACING = 0.4
+PLACING = 0.3
 
 
 @dataclass(frozen=True)

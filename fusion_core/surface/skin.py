@@ -83,8 +83,10 @@ class Skin:
 
     def interpolation(self, other: Skin, *, section: bool = False) -> csr_matrix:
         """Weights (len(other), len(self)) that interpolate values by a local linear fit."""
-        k = min(2 if section else 6, len(self.points))
+        k = min(4 if section else 6, len(self.points))
         distance, near = self.lifted_tree.query(other.lifted, k=range(1, k + 1), workers=-1)
+        if section:
+            return self._between_two(other, near)
         reach = distance[:, -1:] + 1e-12 * self.chord
         weights = 1 / ((distance / reach) ** 2 + 0.02)
         weights /= weights.sum(axis=1, keepdims=True)
@@ -97,6 +99,17 @@ class Skin:
         slope = np.linalg.solve(spread, middle[..., None])
         weights *= 1 - (arms @ slope)[..., 0]
         return row_matrix(weights, near, len(self.points))
+
+    def _between_two(self, other: Skin, near: Indices) -> csr_matrix:
+        """Linear weights along a contour, from the nearest point and the next one beyond."""
+        chord = self.points[near[:, -1]] - self.points[near[:, 0]]
+        along = chord - dot(chord, other.normals)[:, None] * other.normals
+        arms = dot(self.points[near] - other.points[:, None], along[:, None])
+        facing = dot(self.normals[near], other.normals[:, None]) > 0
+        rows, second = np.arange(len(near)), np.argmax(facing & (arms * arms[:, :1] < 0), axis=1)
+        share = arms[:, 0] / np.where(second, arms[:, 0] - arms[rows, second], np.inf)
+        ends = np.c_[near[:, 0], near[rows, second]]
+        return row_matrix(np.c_[1 - share, share], ends, len(self.points))
 
 
 def row_matrix(weights: Array, columns: Indices, width: int) -> csr_matrix:

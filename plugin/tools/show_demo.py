@@ -26,4 +26,5 @@ fusion = pv.AeroDataFusion(
 fusion.UpdatePipeline()
 pv.RemoveViewsAndLayouts()
 runpy.run_path(str(root / "plugin/macros/FusionLayout.py"))
-print("The demo is shown: computed CFD; simulated paint, taps and balance.", file=sys.__stdout__)
+if pv.FindSource("Cut at 80%"):
+    print("The demo is shown: computed CFD, simulated paint, taps and loads.", file=sys.__stdout__)

@@ -61,9 +61,9 @@ class Case:
         }
         if self.taps is not None and self.surface.dimension == 1:
             order = cut(self.surface, self.frame).cells
-            mapped["taps"] = map_taps_round(self.taps, self.surface, order)
+            mapped["taps"] = map_taps_round(_pooled(self.taps), self.surface, order)
         elif self.taps is not None:
-            mapped["taps"] = map_taps(self.taps, self.skin)
+            mapped["taps"] = map_taps(_pooled(self.taps), self.skin)
         return mapped
 
     def filled(self, name: str) -> Array:
@@ -94,7 +94,7 @@ def make_case(
         raise InputError("The CFD surface has no area.")
     if np.isnan(cp[cfd.areas > 0]).any():
         raise InputError(f"The CFD has no valid Cp on {np.isnan(cp).sum():,} of its cells.")
-    skin = Skin(cfd.centroids, cfd.normals, frame.chord)
+    skin = _skin(cfd, frame.chord)
     check_wall(cfd, skin, cp)
 
     target = Target(cfd, skin, frame)
@@ -127,6 +127,24 @@ def make_case(
     return Case(
         cfd, skin, frame, np.nan_to_num(cp), tuple(placed_paints), placed, set_aside, (*alignment,)
     )
+
+
+def _skin(cfd: Surface, chord: float) -> Skin:
+    """A cell with no area has no normal, so the nearest true cell stands in for it."""
+    skin, flat = Skin(cfd.centroids, cfd.normals, chord), cfd.areas == 0
+    if not flat.any():
+        return skin
+    stand_in = np.arange(len(cfd))
+    stand_in[flat] = np.flatnonzero(~flat)[skin[~flat].tree.query(cfd.centroids[flat])[1]]
+    return skin[stand_in]
+
+
+def _pooled(placed: PlacedTaps) -> PlacedTaps:
+    """Give taps at one point their mean, or rounding would choose which of them is nearest."""
+    points = placed.taps.points
+    group = np.unique(points, axis=0, return_inverse=True)[1].ravel()
+    mean = np.bincount(group, placed.taps.cp) / np.bincount(group)
+    return replace(placed, taps=Taps(points, mean[group]))
 
 
 def _both_sides(paint: Surface, target: Target) -> Surface:

@@ -107,7 +107,7 @@ def _check_fit(values: int, room: int) -> None:
 
 def _tags(path: Path) -> list[tuple[str, dict[str, str]]]:
     """The opening tags before any appended data, which is not XML."""
-    tags = []
+    tags: list[tuple[str, dict[str, str]]] = []
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         end = 0
         while (start := content.find(b"<", end)) >= 0 and (end := content.find(b">", start)) >= 0:

@@ -36,7 +36,7 @@ class _Cursor:
         self.data = np.memmap(existing(path), mode="r")
         self.end = len(self.data)
         if not binary:
-            self.lines = np.unique(np.r_[0, np.flatnonzero(self.data == 10) + 1, self.end])
+            self.lines = np.r_[0, np.flatnonzero(self.data[:-1] == 10) + 1, self.end]
             self.end = len(self.lines) - 1
 
     def fault(self) -> InputError:

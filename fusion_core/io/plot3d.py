@@ -54,7 +54,7 @@ def read(path: Path, zones: Zones) -> Surface:
             piece = Surface.from_cells(coordinates.T, cells, point_data=arrays[i])
             if blanking is None:
                 pieces.append(piece)
-            elif (shown := blanking[cells].all(axis=1)).any():
+            elif (shown := np.asarray(blanking[cells].all(axis=1))).any():
                 pieces.append(keep_cells(piece, shown))
     return join(pieces)
 

@@ -18,7 +18,7 @@ SAMPLES = 1000
 # In chords: points this close fit already, and markers further apart do not match.
 FITS = 0.002
 MARKER_MISFIT = 0.1
-MOST_SLACK = 0.05  # of a fit by closest points
+MOST_SLACK = 0.015  # of a fit by closest points
 # The least share of a measurement that must lie on the CFD, which may leave parts out.
 OVERLAP = 0.3
 AXIS = r"([-+]?)([xyz])"
@@ -119,7 +119,7 @@ def align_taps(
 def _check_overlap(points: Array, distances: Array, target: Target, what: str) -> Mask:
     # Against its own size too: a model in the wrong units is a speck, which is near anything.
     box = np.array([[x.min(), x.max()] for x in points.T]).T
-    size = lengths(box[1] - box[0]) / target.frame.chord
+    size = float(lengths(box[1] - box[0])) / target.frame.chord
     on = distances <= min(2.5 * REACH, max(0.02 * size, FITS))
     if on.mean() >= OVERLAP:
         return on

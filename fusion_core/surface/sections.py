@@ -110,7 +110,8 @@ def _slice(surface: Surface, frame: Frame, eta: float) -> list[Section]:
     if frame.up not in known:
         y = surface.points @ frame.axes(surface)[1]
         corners, starts = y[surface.connectivity], surface.offsets[:-1]
-        known[frame.up] = y, *(f.reduceat(corners, starts) for f in (np.minimum, np.maximum))
+        low, high = (f.reduceat(corners, starts) for f in (np.minimum, np.maximum))
+        known[frame.up] = y, low, high
     y, low, high = known[frame.up]
     # A little inboard, so that a row of mesh points on the station is not a special case.
     half = semispan(surface, frame)
@@ -164,7 +165,8 @@ def _section(cells: Indices, ends: Array) -> Section:
     # Of the segments that run forward, the one that starts furthest aft opens the upper side.
     forward = x[:, 1] < x[:, 0]
     first = np.argmax(np.where(forward, x[:, 0], -np.inf))
-    cells, ends, x = (np.roll(values, -first, axis=0) for values in (cells, ends, x))
+    order = np.roll(np.arange(len(cells)), -first)
+    cells, ends, x = cells[order], ends[order], x[order]
     nose = int(np.argmin(x))
     upper = np.arange(len(cells)) < (nose + 1) // 2
     return Section(cells, ends, upper, ends.reshape(-1, 3)[nose], float(np.ptp(x)))

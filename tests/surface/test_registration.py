@@ -31,6 +31,7 @@ def paint(part="all"):
     if part == "points":
         return Surface.from_points(whole.centroids, point_data={"Cp": -0.4 * up})
     parts = {"all": y > -1, "upper": (up > 0.3) & (y > 150), "tip": (up < 0) & (y > 700)}
+    parts["flat"] = (up > 0.98) & (y > 500)
     return keep_cells(whole, parts[part])
 
 
@@ -104,9 +105,9 @@ def test_markers(tmp_path):
 
 
 def test_closest_points_refuse_a_patch_that_can_slide():
-    rough = np.random.default_rng(0).normal(0, 1.0, paint("tip").points.shape)
+    rough = np.random.default_rng(0).normal(0, 1.0, paint("flat").points.shape)
     with pytest.raises(InputError, match="give markers"):
-        placed(lambda points: points + rough, "tip", register=True)
+        placed(lambda points: points + rough, "flat", register=True)
 
 
 def test_closest_points_undo_a_motion_and_the_bending():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
@@ -17,11 +18,16 @@ import numpy as np
 from fusion_core.campaign.interpolation import interpolation_weights
 from fusion_core.campaign.table import Run
 from fusion_core.errors import InputError
+from fusion_core.io.ensight_claims import FILES
+from fusion_core.io.plot3d import FUNCTIONS, GRIDS
 from fusion_core.io.source import existing
 from fusion_core.surface.pressure import Freestream
 from fusion_core.version import __version__
 
-INDEXES = (".vtm", ".pvtp", ".pvtu", ".pvts")  # XML files that only name other files
+# Formats that spread one surface over several files.
+INDEXES = (".vtm", ".vtpd", ".vtpc", ".pvtp", ".pvtu", ".pvts")
+ENSIGHT = (".case", ".encas")
+PLOT3D = (*GRIDS, *FUNCTIONS)
 
 
 @dataclass(frozen=True)
@@ -52,23 +58,33 @@ class Library:
 
 
 def digest(path: Path) -> str:
-    """A hash of a file's contents, and of the files that it names."""
+    """A hash of a file's contents, and of the other files that are read with it."""
     total = hashlib.sha256()
-    with existing(path).open("rb") as stream:
-        while block := stream.read(2**20):
-            total.update(block)
-    for piece in _pieces(path):
-        total.update(digest(piece).encode())
+    for file in (path, *_companions(path)):
+        with existing(file).open("rb") as stream:
+            while block := stream.read(2**20):
+                total.update(block)
     return total.hexdigest()
 
 
-def _pieces(path: Path) -> Iterator[Path]:
-    if path.suffix.lower() in INDEXES:
+def _companions(path: Path) -> Iterator[Path]:
+    suffix = existing(path).suffix.lower()
+    if suffix in INDEXES:
         with suppress(ElementTree.ParseError):  # the reader says what is wrong with it
             for element in ElementTree.parse(path).iter():
-                name = element.get("file") or element.get("Source")
-                if name and Path(name).suffix.lower() != path.suffix.lower():
+                if name := element.get("file") or element.get("Source"):
                     yield path.parent / name
+                    if Path(name).suffix.lower().startswith(".pvt") and not suffix.startswith(
+                        ".pvt"
+                    ):
+                        yield from _companions(path.parent / name)
+    elif suffix in ENSIGHT:
+        for _, quoted, bare in FILES.findall(path.read_text(errors="replace")):
+            pattern = glob.escape(str(path.parent / (quoted or bare))).replace("[*]", "[0-9]")
+            yield from map(Path, sorted(glob.glob(pattern)))
+    elif suffix in PLOT3D:
+        beside = sorted(path.parent.glob(f"{glob.escape(path.stem)}.*"))
+        yield from (file for file in beside if file.suffix.lower() in (*PLOT3D, ".nam"))
 
 
 def fingerprint(*parts: Any) -> str:

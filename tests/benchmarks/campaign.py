@@ -86,9 +86,7 @@ def main():
             together = cost(folder, [*campaign, method])
             print(f"{method}, {len(rows)} runs: separate {alone}, campaign {together}")
             print(f"  campaign over separate: {together.over(alone)}")
-            print(
-                f"  largest difference between them: {difference(rows, folder, folder / method):.1e}"
-            )
+            print(f"  largest difference: {difference(rows, folder, folder / method):.1e}")
 
         with start(folder, [*campaign, "killed"]) as process:
             said = [process.stderr.readline() for _ in range(5)]

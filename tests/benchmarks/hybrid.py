@@ -1,7 +1,7 @@
 """The hybrid against gappy POD on measured RAE2822 taps, 12 kept and the others predicted.
 
 The hybrid's constants were chosen on the five cases that do not ship. These are the six that do.
-The loads are integrals of all the taps, so the rows with loads have seen the withheld ones a little.
+The loads are integrals of all the taps, the withheld ones too.
 """
 
 import warnings
@@ -37,7 +37,7 @@ def layout(count, number, *, even=True):
 
 
 def trial(case, snapshots, kept, with_loads):
-    """Each method's RMS error at the withheld taps, and the share of them in its 95% band."""
+    """Each method's RMS error at the withheld taps, its coverage, and its 3 worst taps' share."""
     taps, where = case.taps.taps, at_taps(case.surface, case.skin, case.taps)
     names = ["CL", "CM"] if with_loads else []
     H = load_operator(case.surface, case.frame, names)
@@ -55,7 +55,8 @@ def trial(case, snapshots, kept, with_loads):
     for name, (mean, variance) in fields.items():
         error = (where @ mean - taps.cp)[~kept]
         sigma = np.sqrt(where @ variance + taps.sigma**2)[~kept]
-        scores[name] = np.sqrt(np.mean(error**2)), np.mean(abs(error) < 1.96 * sigma)
+        worst = np.sort(error**2)[-3:].sum() / np.sum(error**2)
+        scores[name] = np.sqrt(np.mean(error**2)), np.mean(abs(error) < 1.96 * sigma), worst
     return scores
 
 
@@ -79,9 +80,12 @@ def main():
                 map(means.pop, RIDGES), key=lambda s: s[0]
             )
             print(f"\n{title}, {'with' if with_loads else 'without'} loads")
-            for name, (error, coverage) in means.items():
+            for name, (error, coverage, worst) in means.items():
                 ratio = error / means["gappy"][0]
-                print(f"  {name:32}RMS {error:.4f}, {ratio:.2f} of gappy, covers {coverage:.1%}")
+                print(
+                    f"  {name:32}RMS {error:.4f}, {ratio:.2f} of gappy; 95% band covers "
+                    f"{coverage:.1%}; 3 taps hold {worst:.0%} of the squared error"
+                )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import pytest
 
 from data import rae2822
 from fusion_core import FusionWarning, InputError, Surface, fuse, fuse_with_snapshots, io
+from fusion_core.campaign.plan import digest
 from fusion_core.campaign.work import read
 from fusion_core.fusion import read_case
 
@@ -92,6 +93,22 @@ def test_a_changed_piece_of_a_multiblock_file_is_noticed(tunnel):
     assert tunnel.statuses() + tunnel.statuses() == ["fused", "up to date"]
     io.write_surface(tunnel.folder / "cfd1.vtp", rae2822.cfd(3).surface)
     assert tunnel.statuses() == ["fused"]
+
+
+@pytest.mark.parametrize(
+    ("main", "text", "companion"),
+    [
+        ("wing.case", "GEOMETRY\nmodel: wing.geo\nVARIABLE\nscalar per node: Cp cp.**\n", "cp.01"),
+        ("wing.xyz", "1", "wing.f"),
+    ],
+)
+def test_the_values_beside_a_grid_count_as_its_contents(tmp_path, main, text, companion):
+    (tmp_path / main).write_text(text)
+    digests = set()
+    for values in ("0.1", "0.2"):
+        (tmp_path / companion).write_text(values)
+        digests.add(digest(tmp_path / main))
+    assert len(digests) == 2
 
 
 def test_cfd_is_interpolated_between_meshes_and_never_extrapolated(tunnel):

@@ -9,6 +9,8 @@ from functools import partial
 from math import prod
 from pathlib import Path
 
+import numpy as np
+
 from fusion_core.arrays import Array
 from fusion_core.errors import InputError
 from fusion_core.io.numbers import Stream, read_fitting

@@ -12,7 +12,7 @@ from fusion_core.arrays import Array, Indices
 from fusion_core.calibrated.features import kept_detail
 from fusion_core.calibrated.kernel import Places
 from fusion_core.calibrated.posterior import Belief
-from fusion_core.calibrated.sites import lifted
+from fusion_core.calibrated.sites import Grid, lifted
 from fusion_core.inference.field import Field
 from fusion_core.inference.gaussian import Conditioning
 from fusion_core.surface.skin import averaging, build_tree, clusters, row_matrix
@@ -24,18 +24,18 @@ def cell_field(
     places: Places,
     belief: Belief,
     taps: tuple[Belief, Conditioning] | None,
-    group: Indices,
+    grid: Grid,
     cfd: Array,
-    site_cfd: Array,
 ) -> Field:
-    """Condition on the taps. Cell i belongs to place group[i].
+    """Condition on the taps. The places are the grid's sites, and `cfd` is on the cells.
 
     Each cell has its own mean and variance. Correlations, which loads and draws need, are worked
     out between a thousand or so nodes and interpolated.
     """
     mean, variance = belief.given(taps)
     white = np.minimum(belief.kernel.white, variance)
-    detail, kept = cfd - site_cfd[group], kept_detail(places.mean - site_cfd)[group]
+    group = grid.group
+    detail, kept = cfd - grid.cp[group], kept_detail(places.mean - grid.cp)[group]
     own = white[group] + ((1.1 - kept) * detail) ** 2
 
     @cache

@@ -89,7 +89,7 @@ def make_chart(case: Case) -> tuple[Chart, Array]:
         outline = np.column_stack([np.interp(y, y[stations], column) for column in known.T])
     # The wing runs on for up to one station beyond its last clean cut, to where it meets the body.
     extended = {}
-    for k in np.flatnonzero(~is_wing):
+    for k in np.flatnonzero(~is_wing).tolist():
         for way in (1, -1):
             if k + way in sections and k + 2 * way in sections:
                 extended[k] = k + way

@@ -27,7 +27,9 @@ FIXED = {
     "tap_sigma": 0.005,
 }
 PRIORS = {**TERMS["broad"], **TERMS["short"], **TERMS["white"], **LENGTHS, **PAINT}
-STEPS = 12
+# Beyond these a smooth error is the CFD's: paint that far out would not be worth reading.
+BOUNDS = {"paint_bias": (1e-4, 0.06), "paint_bias_length": (0.4, 100.0)}
+STEPS = 16
 SAMPLE = 700  # paint sites, and as many taps
 
 
@@ -46,6 +48,7 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
     """
     names = [name for name in PRIORS if name not in given]
     medians, spreads = np.reshape([PRIORS[name] for name in names], (-1, 2)).T
+    low, high = np.log(np.reshape([BOUNDS.get(n, (1e-9, 1e9)) for n in names], (-1, 2)).T / medians)
     logs, precision = np.zeros(len(names)), np.diag(spreads**-2.0)
 
     def values(logs: Array) -> dict[str, float]:
@@ -56,15 +59,18 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
         evidence = _Evidence(stack([kind[kind.some(SAMPLE)] for kind in kinds]), names)
         best, step = -np.inf, np.zeros(len(names))
         for _ in range(STEPS):
-            trial = logs + step
+            trial = np.clip(logs + step, low, high)
             height, slope, curvature = evidence(values(trial))
             height -= 0.5 * np.sum((trial / spreads) ** 2)
             if height < best:
                 step /= 3
                 continue
             logs, best, precision = trial, height, curvature + np.diag(spreads**-2.0)
-            step = np.linalg.solve(precision, slope - logs / spreads**2)
-            step /= max(abs(step).max(), 1)
+            slope -= logs / spreads**2
+            free = ((logs > low) | (slope > 0)) & ((logs < high) | (slope < 0))
+            step = np.zeros(len(names))
+            step[free] = np.linalg.solve(precision[np.ix_(free, free)], slope[free])
+            step /= max(abs(step).max() / 1.5, 1)
             if abs(step).max() < 0.02:
                 break
     doubt = np.diag(np.linalg.inv(precision))

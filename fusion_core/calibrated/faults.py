@@ -23,7 +23,7 @@ def faulty_taps(belief: Belief, taps: Readings) -> Mask:
         inverse = np.where(faulty, 1.0, np.diag(precision))
         misfit, sigmas = weights / inverse, abs(weights) / np.sqrt(inverse)
         far = np.any([(sigmas > many) & (abs(misfit) > much) for many, much in LIMITS], axis=0)
-        suspects = sorted(np.flatnonzero(far & ~faulty), key=lambda k: -sigmas[k])
+        suspects = sorted(np.flatnonzero(far & ~faulty).tolist(), key=lambda k: -sigmas[k])
         worst = next((k for k in suspects if _is_spike(taps, ~faulty, k, misfit[k])), None)
         if worst is None:
             break

@@ -47,7 +47,7 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "roughness": on_wing(bending(0.03)),
         "sharpness": on_wing(aligned - smeared(aligned, 0.04)),
         "trailing_edge": on * np.exp((xc - 1) / 0.05),
-        "shock": on_wing(shocks.spread),
+        "shock": on_wing(shocks.spread**2 / (shocks.spread + 0.03)),
         "mismatch": 0 * mean,
         "blur": on_wing(np.maximum(bending(0.015) - 0.01, 0)) * np.clip(xc / 0.1, 0.4, 1)
         + 0.2 * on * np.exp((xc - 1) / 0.01),

@@ -31,7 +31,7 @@ TERMS = {
         "roughness": (0.25, 0.8),
         "sharpness": (0.3, 0.8),
         "trailing_edge": (0.012, 1.0),
-        "shock": (1.2, 0.15),
+        "shock": (1.8, 0.12),
         "mismatch": (0.7, 0.7),
     },
     "white": {

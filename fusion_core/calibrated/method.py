@@ -19,13 +19,10 @@ from fusion_core.calibrated.posterior import given_paint, prior_belief
 from fusion_core.calibrated.readings import TAP, Readings, Samples, make_samples
 from fusion_core.calibrated.rows import stack
 from fusion_core.calibrated.shock import Alignment, align
-from fusion_core.calibrated.sites import boxes, merged
+from fusion_core.calibrated.sites import Grid
 from fusion_core.case import Case
 from fusion_core.methods import Method, fixed_method
 from fusion_core.options import Options
-
-# Of the sites at which the field is solved, in local chords, on a section and on a surface.
-SPACING = {1: 2e-4, 2: 0.005}
 
 
 def calibrated_method(case: Case, options: Options) -> Method:
@@ -34,16 +31,13 @@ def calibrated_method(case: Case, options: Options) -> Method:
         given["broad_length"] = options.length_scale / case.frame.chord
     check_parameters(given)
     chart, table = make_chart(case)
-    paints = [paint_samples(case, chart, k) for k in range(len(case.paints))]
-    case, taps = _sound_taps(case, chart, table, given)
+    grid = Grid.of(case, chart)
+    paints = [paint_samples(case, chart, grid, k) for k in range(len(case.paints))]
+    case, taps = _sound_taps(case, chart, grid, table, given)
     samples = [each for each, _ in paints] + taps
     shocks = _align(chart, table, samples)
 
-    cells = chart.locate(case.surface.centroids, case.surface.normals)
-    group = boxes(cells, SPACING[case.surface.dimension])
-    where, mean = merged(cells, group, case.surface.areas)
-    site_cfd = mean @ case.cp
-    places = describe(where, site_cfd, shocks)
+    places = describe(grid.where, grid.cp, shocks)
     readings = Readings.of(stack(samples), shocks) if samples else None
     if readings and paints:
         places, readings = with_paint_features(places, readings)
@@ -72,12 +66,12 @@ def calibrated_method(case: Case, options: Options) -> Method:
                 paints, errors.reshape(-1, 2), np.sqrt(variances).reshape(-1, 2), strict=True
             )
         ]
-    field = cell_field(places, belief[: len(places)], tapped, group, case.cp, site_cfd)
+    field = cell_field(places, belief[: len(places)], tapped, grid, case.cp)
     return fixed_method("calibrated", case, field, details)
 
 
 def _sound_taps(
-    case: Case, chart: Chart, table: Array, given: Parameters
+    case: Case, chart: Chart, grid: Grid, table: Array, given: Parameters
 ) -> tuple[Case, list[Samples]]:
     """Set aside the faults that the taps alone reveal, before they can bend the alignment."""
     if case.taps is None:
@@ -85,7 +79,7 @@ def _sound_taps(
     skin, taps = case.taps.skin, case.taps.taps
     sigma = np.where(np.isnan(taps.sigma), {**FIXED, **given}["tap_sigma"], taps.sigma)
     where = chart.locate(skin.points, skin.normals)
-    samples = make_samples(case, skin, where, taps.cp, sigma**2, TAP)
+    samples = make_samples(grid, skin, where, taps.cp, sigma**2, TAP)
     read = Readings.of(samples, _align(chart, table, [samples]))
     faulty = faulty_taps(prior_belief(read.places, estimate(read, given)[0]), read)
     return _without(case, faulty), [samples[~faulty]]

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.arrays import Array, Indices
+from fusion_core.arrays import Array, Indices, Mask
 from fusion_core.calibrated.chart import Chart
 from fusion_core.calibrated.kernel import Places
 from fusion_core.calibrated.readings import TAP, Readings, Samples, make_samples
-from fusion_core.calibrated.sites import boxes, lifted, merged
+from fusion_core.calibrated.sites import Grid, boxes, lifted, merged
 from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.surface.skin import Skin, build_tree, dot
@@ -24,7 +24,9 @@ LEAST_NOISE = 0.002
 NAMED_OUTLIERS = 1000
 
 
-def paint_samples(case: Case, chart: Chart, source: int) -> tuple[Samples, dict[str, Any]]:
+def paint_samples(
+    case: Case, chart: Chart, grid: Grid, source: int
+) -> tuple[Samples, dict[str, Any]]:
     """One paint's sites, and what the report says of it."""
     paint = case.paints[source]
     cells = np.flatnonzero(~np.isnan(paint.cp))
@@ -57,10 +59,10 @@ def paint_samples(case: Case, chart: Chart, source: int) -> tuple[Samples, dict[
         "outliers": len(outliers),
         "outlier_cells": outliers[:NAMED_OUTLIERS],
     }
-    return make_samples(case, at, sites, mean @ cp[good], noise, source), found
+    return make_samples(grid, at, sites, mean @ cp[good], noise, source), found
 
 
-def _on_surface(skin: Skin, case: Case) -> Array:
+def _on_surface(skin: Skin, case: Case) -> Mask:
     """Leave out paint on parts that the CFD lacks, such as a tail or the other half."""
     cell, apart = case.skin.nearest(skin)
     height = abs(dot(skin.points - case.skin.points[cell], case.skin.normals[cell]))

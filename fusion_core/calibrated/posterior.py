@@ -95,7 +95,7 @@ def given_paint(
     field = Belief(prior.mean + change[:, 0], prior.kernel.reduced(variance), change[:, 1:])
 
     scale = np.tile([parameters["paint_gain"], parameters["paint_offset"]], len(first))
-    errors = scale[:, None] * found[(first[:, None] + [0, 1]).ravel()]
+    errors = scale[:, None] * found[np.column_stack([first, first + 1]).ravel()]
     nowhere = kernel[np.zeros(len(errors), dtype=int)].reduced(np.zeros(len(errors)))
     return field, Belief(errors[:, 0], nowhere, errors[:, 1:])
 

@@ -12,8 +12,7 @@ from fusion_core.calibrated.features import describe
 from fusion_core.calibrated.kernel import Parameters, Places
 from fusion_core.calibrated.rows import Rows
 from fusion_core.calibrated.shock import Alignment
-from fusion_core.calibrated.sites import sample
-from fusion_core.case import Case
+from fusion_core.calibrated.sites import Grid, sample
 from fusion_core.surface.skin import Skin
 
 TAP = -1
@@ -34,15 +33,14 @@ class Samples(Rows):
 
 
 def make_samples(
-    case: Case, skin: Skin, where: Located, cp: Array, noise: Array, source: int
+    grid: Grid, skin: Skin, where: Located, cp: Array, noise: Array, source: int
 ) -> Samples:
-    section = case.surface.dimension == 1
-    weights = case.skin.interpolation(skin, section=section)
-    if not section:
-        noise = noise + PLACING**2 * case.cp[weights.indices].reshape(len(cp), -1).var(axis=1)
+    weights = grid.interpolation(where)
+    if not grid.section:
+        noise = noise + PLACING**2 * grid.cp[weights.indices].reshape(len(cp), -1).var(axis=1)
     # A wing's two skins differ in temperature, but not independently.
     camera = np.hstack([skin.points / skin.chord, 0.5 * skin.normals])
-    return Samples(cp, noise, np.full(len(cp), source), camera, weights @ case.cp, where)
+    return Samples(cp, noise, np.full(len(cp), source), camera, weights @ grid.cp, where)
 
 
 @dataclass(frozen=True)

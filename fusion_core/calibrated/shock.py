@@ -119,7 +119,7 @@ def _along_span(chart: Chart, prior: Array, evidence: Array) -> Array:
     step = np.ptp(chart.y) / len(chart.y) / np.median(chart.chord) / 4 + 1e-9
     shifts, smears = np.tile(SHIFTS, len(SMEARS)), np.repeat(np.arange(len(SMEARS)), len(SHIFTS))
     joint = np.exp(-0.5 * (shifts[:, None] - shifts) ** 2 / (DRIFT**2 * step))
-    joint = joint * min(step, 0.5) ** abs(smears[:, None] - smears) + 1e-6
+    joint = joint * np.minimum(step, 0.5) ** abs(smears[:, None] - smears) + 1e-6
     # Scale the joint law of two neighbours until each has the prior as its marginal.
     scale = np.sqrt(prior)
     for _ in range(60):

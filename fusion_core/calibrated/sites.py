@@ -2,19 +2,55 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from fusion_core.arrays import Array, Indices
-from fusion_core.calibrated.chart import Located
+from fusion_core.calibrated.chart import Chart, Located
 from fusion_core.calibrated.rows import combine
+from fusion_core.case import Case
 from fusion_core.surface.geometry import lengths
-from fusion_core.surface.skin import averaging, lattice
+from fusion_core.surface.skin import Skin, averaging, lattice
 
+# In local chords, on a section and on a surface.
+SPACING = {1: 2e-4, 2: 0.005}
 # Boxes away from the wing are this many times wider.
 BODY = 4.0
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The sites at which the field is solved, with the CFD's Cp. Cell i is in site group[i]."""
+
+    where: Located
+    cp: Array
+    group: Indices
+    section: bool
+
+    @classmethod
+    def of(cls, case: Case, chart: Chart) -> Grid:
+        surface = case.surface
+        cells = chart.locate(surface.centroids, surface.normals)
+        group = boxes(cells, SPACING[surface.dimension])
+        where, mean = merged(cells, group, surface.areas)
+        return cls(where, mean @ case.cp, group, surface.dimension == 1)
+
+    @cached_property
+    def _skin(self) -> Skin:
+        return _unswept(self.where)
+
+    def interpolation(self, where: Located) -> csr_matrix:
+        """Weights for other points. In the chart, a slender swept cell misleads no search."""
+        return self._skin.interpolation(_unswept(where), section=self.section)
+
+
+def _unswept(where: Located) -> Skin:
+    normals = where.normals.copy()
+    normals[:, 1] *= 1 - where.on_wing
+    return Skin(where.position, normals / (lengths(normals)[:, None] + 1e-30), 1.0)
 
 
 def boxes(where: Located, spacing: float) -> Indices:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy.linalg.lapack import dpotri
@@ -57,27 +57,41 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
     if readings is not None and names:
         kinds = readings[readings.source == TAP], readings[readings.source != TAP]
         evidence = _Evidence(stack([kind[kind.some(SAMPLE)] for kind in kinds]), names)
-        best, step = -np.inf, np.zeros(len(names))
-        for _ in range(STEPS):
-            trial = np.clip(logs + step, low, high)
-            height, slope, curvature = evidence(values(trial))
-            height -= 0.5 * np.sum((trial / spreads) ** 2)
-            if height < best:
-                step /= 3
-                continue
-            logs, best, precision = trial, height, curvature + np.diag(spreads**-2.0)
-            slope -= logs / spreads**2
-            free = ((logs > low) | (slope > 0)) & ((logs < high) | (slope < 0))
-            step = np.zeros(len(names))
-            step[free] = np.linalg.solve(precision[np.ix_(free, free)], slope[free])
-            step /= max(abs(step).max() / 1.5, 1)
-            if abs(step).max() < 0.02:
-                break
+        logs, precision = _climb(lambda logs: evidence(values(logs)), spreads, low, high)
     doubt = np.diag(np.linalg.inv(precision))
     amplitude = np.array([not name.endswith(("length", "ratio")) for name in names], dtype=bool)
     logs = logs + amplitude * _widening(logs, spreads, doubt)
     chosen = {name: float(value) for name, value in values(logs).items()}
     return chosen, dict(zip(names, np.sqrt(doubt).tolist(), strict=True))
+
+
+def _climb(
+    evidence: Callable[[Array], tuple[float, Array, Array]], spreads: Array, low: Array, high: Array
+) -> tuple[Array, Array]:
+    """Newton's method on the log posterior: its top, and the curvature there."""
+    logs, step, last, stiffness = np.zeros((4, len(spreads)))
+    best, precision = -np.inf, np.diag(spreads**-2.0)
+    for _ in range(STEPS):
+        trial = np.clip(logs + step, low, high)
+        height, slope, curvature = evidence(trial)
+        height -= 0.5 * np.sum((trial / spreads) ** 2)
+        slope = slope - trial / spreads**2
+        # The curvature of a length scale is often underrated, which shows as an overshoot.
+        overshot = (slope * last < 0) & (abs(trial - logs) > 0.1)
+        secant = abs(slope - last) / np.maximum(abs(trial - logs), 0.1) - np.diag(curvature)
+        stiffness = np.maximum(0.7 * stiffness, overshot * (secant - spreads**-2.0))
+        if height < best:
+            step = step / 3
+            continue
+        logs, best, last, precision = trial, height, slope, curvature + np.diag(spreads**-2.0)
+        free = ((logs > low) | (slope > 0)) & ((logs < high) | (slope < 0))
+        step = np.zeros(len(spreads))
+        stiff = (precision + np.diag(stiffness))[np.ix_(free, free)]
+        step[free] = np.linalg.solve(stiff, slope[free])
+        if step @ slope < 0.01:
+            break
+        step /= max(abs(step).max() / 1.5, 1)
+    return logs, precision
 
 
 def _widening(logs: Array, spreads: Array, doubt: Array) -> Array:

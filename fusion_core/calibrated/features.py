@@ -40,6 +40,7 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "suction": suction,
         "incidence": on * incidence,
         "slope": on_wing(slope),
+        "conflict": 0 * mean,
         "unseen": 0 * mean,
         "wing_detail": near,
         "suction_detail": suction,

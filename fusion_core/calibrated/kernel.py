@@ -22,6 +22,7 @@ TERMS = {
         "suction": (0.1, 0.8),
         "incidence": (0.02, 0.8),
         "slope": (0.004, 0.8),
+        "conflict": (1.5, 0.3),
         "unseen": (0.012, 0.5),
     },
     "short": {

@@ -76,21 +76,25 @@ def _neighbours(points: Array, count: int) -> Indices:
 
 
 def with_paint_features(places: Places, readings: Readings) -> tuple[Places, Readings]:
-    """Add how far each place is from any paint, and the mismatch of the nearest.
+    """Add how far each place is from any paint, and the mismatch and conflict of the nearest.
 
     The mismatch is how much the paint's residual varies round a site, beyond its noise. It marks
-    what the CFD lacks altogether, such as a second shock, so that it is not smoothed away.
+    what the CFD lacks altogether, such as a second shock, so that it is not smoothed away. The
+    conflict is the part of the residual that is too large to be the paint's error.
     """
     sites = readings[readings.source != TAP]
     near = _neighbours(lifted(sites.places.position, sites.places.normals), 24)
     excess = sites.residual[near].var(axis=1) - 1.5 * sites.noise[near].mean(axis=1)
     mismatch = np.sqrt(np.maximum(excess[near].mean(axis=1), 0))
+    level = sites.residual[near].mean(axis=1)
+    conflict = np.maximum(abs(level) - 0.12 - 0.25 * abs(sites.places.mean[near].mean(axis=1)), 0)
     tree = build_tree(lifted(sites.places.position, sites.places.normals, 0.3))
 
     def extended(places: Places) -> Places:
         apart, nearest = tree.query(lifted(places.position, places.normals, 0.3), workers=-1)
         features = {
             "mismatch": mismatch[nearest] * np.exp(-((apart / 0.2) ** 2)),
+            "conflict": conflict[nearest] * np.exp(-((apart / 0.3) ** 2)),
             "unseen": 1 - np.exp(-((apart / 0.3) ** 2)),
         }
         return replace(places, features=places.features | features)

@@ -21,6 +21,7 @@ from fusion_core.errors import InputError
 from fusion_core.io.ensight_claims import FILES
 from fusion_core.io.plot3d import FUNCTIONS, GRIDS
 from fusion_core.io.source import existing
+from fusion_core.surface.loads import LOADS
 from fusion_core.surface.pressure import Freestream
 from fusion_core.version import __version__
 
@@ -101,6 +102,10 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def _without_loads(run: Run) -> list[Any]:
+    return [*run.files, {key: v for key, v in run.numbers.items() if not key.startswith(LOADS)}]
+
+
 def plan(runs: Sequence[Run], settings: dict[str, Any]) -> tuple[list[Job | Run], Library]:
     """A job for each row to fuse. A row stays a `Run` if it has a fault or only supplies CFD."""
     hashed, runs, solutions = cache(digest), list(runs), dict[int, Solution]()
@@ -130,4 +135,6 @@ def plan(runs: Sequence[Run], settings: dict[str, Any]) -> tuple[list[Job | Run]
     planned = [job(row, run) for row, run in enumerate(runs)]
     distinct = tuple({solution.digest: solution for solution in solutions.values()}.values())
     measured = tuple(one for one in planned if isinstance(one, Job) and one.measurements)
-    return planned, Library(distinct, measured, fingerprint(distinct, measured, settings))
+    # A balance reading makes no snapshot, so correcting one leaves the other runs alone.
+    unloaded = [(j.cfd, j.measurements, _without_loads(j.run)) for j in measured]
+    return planned, Library(distinct, measured, fingerprint(distinct, unloaded, settings))

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ SNAPSHOT_TAPS = 40
 
 @dataclass(frozen=True)
 class Snapshot:
+    name: str
     mesh: Surface
     cp: Array
     measurements: tuple[str, ...] = ()  # the digests of the files that it was made from
@@ -37,7 +38,7 @@ class Snapshot:
 
 # Each process remembers its last few meshes, and the snapshots of its last campaign.
 _meshes: deque[Surface] = deque(maxlen=4)
-_snapshots: dict[str, list[Snapshot]] = {}
+_snapshots: dict[str, tuple[list[Snapshot], list[str]]] = {}
 
 
 def work(
@@ -53,12 +54,15 @@ def work(
         # CPOD, as in the paper, learns from the run's own measurement too. For the others that
         # would count the same readings twice.
         own = set(job.measurements if settings["method"] != "cpod" else ())
-        columns = [
-            onto(inputs["cfd"], one.mesh, one.cp, settings["chord"])
-            for one in snapshots(library, settings)
-            if own.isdisjoint(one.measurements)
-        ]
+        found, unread = snapshots(library, settings)
+        columns, lost = [], list(unread)
+        for one in found:
+            if own.isdisjoint(one.measurements):
+                with _noting(lost, one.name):
+                    columns.append(onto(inputs["cfd"], one.mesh, one.cp, settings["chord"]))
         result = fuse_with_snapshots(np.array(columns).T, load=loads, offset=offsets, **inputs)
+        if lost:
+            result.report["warnings"].append(f"Snapshots left out: {', '.join(lost)}.")
     sources = [{"file": str(solution.path), "weight": weight} for solution, weight in job.cfd]
     result.report["run"] = {"name": run.name, **run.condition, "cfd": sources}
     folder.save(run, result, key)
@@ -80,27 +84,37 @@ def read(path: Path, zones: Sequence[str] | None) -> Surface:
     return surface
 
 
-def snapshots(library: Library, settings: dict[str, Any]) -> list[Snapshot]:
-    """Every solution, and every measurement that resolves its field. A bad run gives none."""
-    if (found := _snapshots.get(library.key)) is not None:
-        return found
-    found = []
+def snapshots(library: Library, settings: dict[str, Any]) -> tuple[list[Snapshot], list[str]]:
+    """Every solution and every measurement that resolves its field; and the unreadable ones."""
+    if known := _snapshots.get(library.key):
+        return known
+    found, unread = list[Snapshot](), list[str]()
     for solution in library.solutions:
-        with suppress(InputError):
+        with _noting(unread, solution.path.name):
             found.append(_solution(solution, settings))
     on_section = any(one.mesh.dimension == 1 for one in found)
     for job in library.jobs:
         # The hybrid trusts its snapshots' detail, so it would take a paint's bias for flow.
         if settings["method"] != "hybrid" if job.run.paints else on_section:
-            with suppress(InputError):
+            with _noting(unread, job.run.name):
                 inputs = _inputs(job, without_basis(settings))
                 del inputs["offset"]
                 case = read_case(**inputs)[0]
                 if _resolved(case):
-                    found.append(Snapshot(case.surface, case.measured.cp, job.measurements))
+                    cp = case.measured.cp
+                    found.append(Snapshot(job.run.name, case.surface, cp, job.measurements))
     _snapshots.clear()
-    _snapshots[library.key] = found
-    return found
+    _snapshots[library.key] = found, unread
+    return found, unread
+
+
+@contextmanager
+def _noting(lost: list[str], name: str) -> Iterator[None]:
+    """One bad file must not fail every run that would have learned from it."""
+    try:
+        yield
+    except InputError:
+        lost.append(name)
 
 
 def _resolved(case: Case) -> bool:
@@ -114,7 +128,7 @@ def _solution(solution: Solution, settings: dict[str, Any]) -> Snapshot:
     cp = read_cp(surface, settings.get("cfd_array"), what=what, freestream=solution.freestream)
     if missing := np.isnan(cp[surface.areas > 0]).sum():
         raise InputError(f"The {what} has no valid Cp on {missing:,} of its cells.")
-    return Snapshot(surface.with_cell_data({}), np.nan_to_num(cp))
+    return Snapshot(solution.path.name, surface.with_cell_data({}), np.nan_to_num(cp))
 
 
 def _inputs(job: Job, settings: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from fusion_core.inference.priors import Steered, low_rank
 from fusion_core.methods import Method
 from fusion_core.options import SnapshotOptions
 from fusion_core.snapshots.placing import at_taps
+from fusion_core.surface.pressure import CP_RANGE
 
 
 def cpod_method(case: Case, snapshots: Array, options: SnapshotOptions) -> Method:
@@ -27,7 +28,7 @@ def cpod_method(case: Case, snapshots: Array, options: SnapshotOptions) -> Metho
 
     def prior(balance: Balance, H: Array) -> tuple[Field, Array, dict[str, Any]]:
         found = cpod_bounds(snapshots, case.cp, case.measured.cp, H, balance.pressure_part, **basis)
-        field = Steered(**vars(before), after=lambda *_: low_rank(found.field, found.root))
+        field = Steered(**vars(before), after=lambda *_: _physical(found.field, found.root))
         return field, 0 * H, {"snapshots": snapshots.shape[1], "modes": found.rank}
 
     return Method("cpod", case, prior, checks_balance=False)
@@ -48,8 +49,18 @@ def gappy_method(case: Case, snapshots: Array, options: SnapshotOptions) -> Meth
 
     def after(H: Array, z: Array, noise: Array) -> Field:
         met = fit.meeting(H, z)
-        return low_rank(met.field, met.root)
+        return _physical(met.field, met.root)
 
     field = Steered(**vars(low_rank(fit.field, fit.root)), after=after)
     details = {"snapshots": snapshots.shape[1], "modes": fit.rank, "ridge": fit.ridge}
     return Method("gappy", case, lambda _, H: (field, field.times(H), details), False)
+
+
+def _physical(cp: Array, root: Array) -> Field:
+    """Modes that barely move a load can still meet it, by growing without bound."""
+    if cp.min() < CP_RANGE[0] or cp.max() > CP_RANGE[1]:
+        raise InputError(
+            f"The basis cannot reach the data with a real flow: Cp would run from {cp.min():.1f} "
+            f"to {cp.max():.1f}, so add snapshots, check the loads, or use the hybrid."
+        )
+    return low_rank(cp, root)

@@ -63,6 +63,17 @@ def test_bad_runs_are_reported_and_the_others_finish(tunnel):
         assert [step.get("file") for step in steps] == ["case1.vtp", "case7.vtp", "case9.vtp"]
 
 
+def test_a_snapshot_that_cannot_be_used_is_named_and_fails_no_run(tunnel):
+    flow = rae2822.cfd(1)
+    inches = Surface.from_contour(24 * flow.xy, point_data={"Cp": flow.cp})
+    io.write_surface(tunnel.folder / "inches.vtp", inches)
+    (tunnel.folder / "cut.vtp").write_text("<VTK")
+    tunnel.rows += [{"alpha": 0, "cfd": name} for name in ("inches.vtp", "cut.vtp")]
+    for outcome in tunnel.run(method="gappy")[:6]:
+        assert outcome.status == "fused"
+        assert "Snapshots left out: cut.vtp, inches.vtp." in outcome.message
+
+
 def test_only_what_changed_is_recomputed(tunnel):
     assert set(tunnel.statuses()) == {"fused"}
     assert set(tunnel.statuses()) == {"up to date"}
@@ -80,6 +91,8 @@ def test_only_what_changed_is_recomputed(tunnel):
 def test_a_changed_snapshot_recomputes_every_run(tunnel):
     tunnel.run(method="gappy")
     assert set(tunnel.statuses(method="gappy")) == {"up to date"}
+    tunnel.rows[0]["CL"] += 0.01
+    assert tunnel.statuses(method="gappy") == ["fused"] + 5 * ["up to date"]
     io.write_surface(tunnel.folder / "cfd9.vtp", rae2822.cfd(10).surface)
     assert set(tunnel.statuses(method="gappy")) == {"fused"}
 

@@ -102,6 +102,10 @@ def test_misuse_is_named():
         fuse(flow.surface, method="hybrid", **frame)
     with pytest.raises(InputError, match="needs taps or paint"):
         fuse_with_snapshots(snapshots, flow.surface, load={"CL": 0.8}, **frame)
+    for method in ("cpod", "gappy"):
+        wild = {"taps": rae2822.taps(7), "load": {"CL": 0.8, "CM": 2.0}, "method": method}
+        with pytest.raises(InputError, match="cannot reach the data with a real flow"):
+            fuse_with_snapshots(snapshots, flow.surface, **wild, **frame)
     with pytest.raises(InputError, match="one in each column"):
         fuse_with_snapshots(snapshots.T, flow.surface, **frame)
     with pytest.raises(InputError, match="not all of one model"):

@@ -10,15 +10,23 @@ parts:
       - file: rae2822
       - file: gaps
       - file: crm
+  - caption: Many conditions
+    numbered: 1
+    chapters:
+      - file: cpod
+      - file: campaigns
   - caption: At work
     numbered: 1
     chapters:
       - file: paraview
+      - file: own-data
   - caption: Reference
     chapters:
       - file: reference/python
       - file: reference/command
       - file: reference/filter
+      - file: reference/formats
+      - file: reference/campaigns
       - file: reference/ridge
       - file: reference/plots
       - file: reference/axes

@@ -1,4 +1,4 @@
-"""Coordinates in which the wing is unswept and untapered, and its Cp as a table."""
+"""Coordinates in which the wing is unswept and untapered."""
 
 from __future__ import annotations
 
@@ -49,6 +49,7 @@ class Chart:
     is_wing: Mask
     nose: Array  # (stations, 2): x and z of the leading edge
     chord: Array
+    sections: dict[int, Section]  # by station
 
     def locate(self, points: Array, normals: Array) -> Located:
         (x, y, z), normals = self.axes @ points.T, normals @ self.axes.T
@@ -73,8 +74,7 @@ class Chart:
         return Located(np.column_stack([xc, at(span), height]), normals, row, on_wing, near_wing)
 
 
-def make_chart(case: Case) -> tuple[Chart, Array]:
-    """The chart, and the CFD's Cp at each side, station and XC: zero where there is no wing."""
+def make_chart(case: Case) -> Chart:
     surface, frame = case.surface, case.frame
     axes = frame.axes(surface)
     low, high = np.sort(surface.bounds @ axes[1])
@@ -98,20 +98,8 @@ def make_chart(case: Case) -> tuple[Chart, Array]:
     is_wing[list(extended)] = True
     if sections:
         outline = np.column_stack([np.interp(y, y[is_wing], c) for c in outline[is_wing].T])
-    chart = Chart(axes, y, is_wing, outline[:, :2], outline[:, 2])
-
-    table = np.zeros((2, len(y), len(XC)))
-    for k, section in sections.items():
-        cells = section.cells
-        xc = chart.locate(surface.centroids[cells], surface.normals[cells]).position[:, 0]
-        # The base of a blunt trailing edge belongs to neither side.
-        skin = (surface.normals[cells, 0] < 0.8) | (section.xc < 0.9)
-        for side, chosen in enumerate((section.upper & skin, ~section.upper & skin)):
-            order = np.flatnonzero(chosen)[np.argsort(xc[chosen])]
-            if len(order):
-                table[side, k] = np.interp(XC, xc[order], case.cp[cells[order]])
-    table[:, list(extended)] = table[:, list(extended.values())]
-    return chart, table
+    sections |= {k: sections[beside] for k, beside in extended.items()}
+    return Chart(axes, y, is_wing, outline[:, :2], outline[:, 2], sections)
 
 
 def _wing_sections(case: Case, y: Array) -> dict[int, Section]:

@@ -19,7 +19,7 @@ from fusion_core.calibrated.posterior import given_paint, prior_belief
 from fusion_core.calibrated.readings import TAP, Readings, Samples, make_samples
 from fusion_core.calibrated.rows import stack
 from fusion_core.calibrated.shock import Alignment, align
-from fusion_core.calibrated.sites import Grid
+from fusion_core.calibrated.sites import Grid, tabulate
 from fusion_core.case import Case
 from fusion_core.methods import Method, fixed_method
 from fusion_core.options import Options
@@ -30,8 +30,9 @@ def calibrated_method(case: Case, options: Options) -> Method:
     if options.length_scale:
         given["broad_length"] = options.length_scale / case.frame.chord
     check_parameters(given)
-    chart, table = make_chart(case)
+    chart = make_chart(case)
     grid = Grid.of(case, chart)
+    table = tabulate(case, chart, grid)
     paints = [paint_samples(case, chart, grid, k) for k in range(len(case.paints))]
     case, taps = _sound_taps(case, chart, grid, table, given)
     samples = [each for each, _ in paints] + taps

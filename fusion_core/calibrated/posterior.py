@@ -121,13 +121,19 @@ def bias_basis(sites: Readings, parameters: Parameters) -> tuple[Array, Indices]
 
 
 def _blur_responses(sites: Readings) -> Array:
-    """How a camera's spot of each of a few widths would change the prior mean at the sites."""
+    """How blurs of a few widths would change the prior mean at the sites.
+
+    Paint never shows all the CFD's fine detail, and without these that would pass for a low gain.
+    """
     points = sites.camera * [1, 1, 1, 0.04, 0.04, 0.04]
     ranks = range(1, min(20, len(sites)) + 1)
     apart, near = build_tree(points).query(points, k=ranks, workers=-1)
     weights = np.exp(-0.5 * (apart / SPOTS[:, None, None]) ** 2)
     mean = sites.places.mean
-    return ((weights * mean[near]).sum(axis=-1) / weights.sum(axis=-1) - mean).T
+    spots = (weights * mean[near]).sum(axis=-1) / weights.sum(axis=-1)
+    points = lifted(sites.places.position, sites.places.normals)
+    patch = mean[build_tree(points).query(points, k=ranks, workers=-1)[1]].mean(axis=1)
+    return (np.vstack([spots, patch]) - mean).T
 
 
 def _far_apart(points: Array, among: Indices) -> Indices:
@@ -146,7 +152,7 @@ def _blocks(places: Places, sites: Places) -> list[tuple[Indices, Indices]]:
     ranks = range(1, min(NEIGHBOURS, len(sites)) + 1)
     tree = build_tree(lifted(sites.position, sites.normals))
     # A balanced tree keeps the points in an order whose halves, quarters and so on are its boxes.
-    order = KDTree(points, leafsize=BLOCK // 2).indices
+    order = KDTree(points.round(6), leafsize=BLOCK // 2).indices
     blocks = np.array_split(order, 2 ** max(int(np.log2(len(points) / BLOCK)), 0))
     scouts = np.concatenate(
         [block[np.linspace(0, len(block) - 1, 40, dtype=int)] for block in blocks]

@@ -26,6 +26,8 @@ DRIFT = 0.1  # how far the shift wanders over one unit of stretched span
 # The suction peak ahead of this is no shock, and stays as it is.
 NOSE = 0.06
 BIN = 0.01
+# No candidate is exactly right, so a line of readings counts for no more than this many.
+MOST_READINGS = 14
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ def _evidence(candidates: Array, cfd: Array, where: Located, cp: Array, noise: A
     step = condition(covariance + np.diag(noise + 0.01**2), misfit[:, 0])
     squares = np.sum(step.whiten(misfit.T) ** 2, axis=1)
     # Student's t: the size of the errors is integrated out.
-    return -0.5 * (len(xc) + 4) * np.log(4 + squares)
+    return -0.5 * (min(len(xc), MOST_READINGS) + 4) * np.log(4 + squares)
 
 
 def _along_span(chart: Chart, prior: Array, evidence: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from fusion_core.arrays import Array, Indices
-from fusion_core.calibrated.chart import Chart, Located
+from fusion_core.calibrated.chart import XC, Chart, Located
 from fusion_core.calibrated.rows import combine
 from fusion_core.case import Case
 from fusion_core.surface.geometry import lengths
@@ -33,7 +33,7 @@ class Grid:
     @classmethod
     def of(cls, case: Case, chart: Chart) -> Grid:
         surface = case.surface
-        cells = chart.locate(surface.centroids, surface.normals)
+        cells = chart.locate(case.skin.points, case.skin.normals)
         group = boxes(cells, SPACING[surface.dimension])
         where, mean = merged(cells, group, surface.areas)
         return cls(where, mean @ case.cp, group, surface.dimension == 1)
@@ -45,6 +45,21 @@ class Grid:
     def interpolation(self, where: Located) -> csr_matrix:
         """Weights for other points. In the chart, a slender swept cell misleads no search."""
         return self._skin.interpolation(_unswept(where), section=self.section)
+
+
+def tabulate(case: Case, chart: Chart, grid: Grid) -> Array:
+    """The CFD's Cp at each side, station and XC: zero where there is no wing."""
+    table = np.zeros((2, len(chart.y), len(XC)))
+    for k, section in chart.sections.items():
+        normals = case.surface.normals[section.cells]
+        cp = grid.interpolation(chart.locate(section.points, normals)) @ grid.cp
+        # The base of a blunt trailing edge belongs to neither side.
+        skin = (normals[:, 0] < 0.8) | (section.xc < 0.9)
+        for side, chosen in enumerate((section.upper & skin, ~section.upper & skin)):
+            order = np.flatnonzero(chosen)[np.argsort(section.xc[chosen])]
+            if len(order):
+                table[side, k] = np.interp(XC, section.xc[order], cp[order])
+    return table
 
 
 def _unswept(where: Located) -> Skin:

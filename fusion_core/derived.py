@@ -14,9 +14,12 @@ from fusion_core.arrays import Array
 from fusion_core.errors import InputError
 from fusion_core.result import Fusion
 from fusion_core.surface.loads import load_operator
-from fusion_core.surface.mesh import Surface
+from fusion_core.surface.mesh import Surface, as_points
 from fusion_core.surface.sections import Section, cut
+from fusion_core.surface.skin import Skin
 from fusion_core.surface.spanwise import outboard_operator, sectional_operator
+from fusion_core.surface.taps import Taps
+from fusion_core.surface.transfer import place_taps
 
 Columns = dict[str, NDArray[Any]]
 
@@ -54,6 +57,23 @@ class Cut:
 def section(result: Fusion, eta: float = 0.5, *, level: float = 0.95) -> Cut:
     """The wing at this fraction of the half span. An aerofoil is its own section."""
     return Cut(result, cut(result.surface, result.frame, eta), level)
+
+
+def at_points(result: Fusion, points: ArrayLike) -> Columns:
+    """Cp_MAP, Cp_sigma, Cp_CFD and Cp_measured at points on the surface, such as unused taps."""
+    surface = result.surface
+    skin = Skin(surface.centroids, surface.normals, result.frame.chord)
+    where = as_points(points)
+    placed, off = place_taps(Taps(where, np.zeros(len(where))), surface, skin)
+    if off.any():
+        raise InputError(f"{off.sum()} of the {len(where)} points are not on the surface.")
+    weights = skin.interpolation(placed.skin, section=surface.dimension == 1)
+    arrays = {"Cp_MAP": result.cp_map, "Cp_CFD": result.cp_cfd, "Cp_measured": result.cp_measured}
+    columns = {name: weights @ values for name, values in arrays.items()}
+    # Weights may be negative, which a sigma must not be.
+    return columns | {
+        "Cp_sigma": abs(weights) @ result.cp_sigma / (abs(weights) @ np.ones(len(surface)))
+    }
 
 
 def running_loads(

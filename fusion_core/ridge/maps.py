@@ -78,7 +78,7 @@ def contours(model: Ridge, other: Ridge, *, seed: int = 0) -> Contours:
     axes = np.linspace(corners.min(axis=0), corners.max(axis=0), 21)[1:-1].T
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(axes))
     centres, reached = _centres(model.directions, grid)
-    designs = model.box.unscale(_walk(model.directions, centres[reached], 40, seed))
+    designs = model.box.unscale(_walk(model.directions, centres[reached], 150, seed))
     values = np.array([other.predict(group) for group in designs])
     return Contours(grid[reached], values.mean(axis=1), values.std(axis=1, ddof=1))
 

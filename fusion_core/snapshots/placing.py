@@ -8,7 +8,7 @@ from scipy.sparse import csr_matrix
 from fusion_core.arrays import Array
 from fusion_core.errors import InputError
 from fusion_core.surface.mesh import Surface
-from fusion_core.surface.skin import Skin, dot, row_matrix
+from fusion_core.surface.skin import Skin
 from fusion_core.surface.transfer import OFF_SURFACE, PlacedTaps
 
 
@@ -26,13 +26,4 @@ def onto(target: Surface, source: Surface, cp: Array, chord: float) -> Array:
 
 def at_taps(surface: Surface, skin: Skin, taps: PlacedTaps) -> csr_matrix:
     """The (t, n) matrix that interpolates cell values to the taps."""
-    if surface.dimension == 2:
-        return skin.interpolation(taps.skin)
-    # Round a nose Cp changes by 0.2 from cell to cell, so a tap's place within its cell matters.
-    cells, rows = taps.cells, np.arange(len(taps.cells))
-    beside = skin.lifted_tree.query(skin.lifted[cells], k=[2, 3])[1]
-    arms = skin.points[beside] - skin.points[cells, None]
-    along = dot(arms, (taps.taps.points - skin.points[cells])[:, None]) / (dot(arms, arms) + 1e-300)
-    towards = along.argmax(axis=1)
-    share = along[rows, towards].clip(0, 1)
-    return row_matrix(np.c_[1 - share, share], np.c_[cells, beside[rows, towards]], len(surface))
+    return skin.interpolation(taps.skin, section=surface.dimension == 1)

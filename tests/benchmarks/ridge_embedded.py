@@ -1,5 +1,7 @@
 """Embedded ridges and their compression, beside a linear map and POD with kriging."""
 
+from functools import partial
+
 import numpy as np
 from smt.surrogate_models import KPLS
 
@@ -11,13 +13,16 @@ from tests.benchmarks.ridge_common import linear_map, public, rms
 TRAINING = 200
 
 
-def pod_kriging(x, y, new):
-    """Krige each POD mode's coefficient, for 99.9% of the variance, with a linear trend."""
+def pod_kriging(x, y, new, trend):
+    """Krige each POD mode's coefficient, for 99.9% of the variance, by KPLS.
+
+    That is SMT's kriging for many inputs; its plain KRG takes many minutes on 30 of them.
+    """
     left, sizes, modes = np.linalg.svd(y - y.mean(axis=0), full_matrices=False)
     count = 1 + np.searchsorted(np.cumsum(sizes**2), 0.999 * np.sum(sizes**2))
     field = y.mean(axis=0)
     for values, mode in zip((left * sizes).T[:count], modes, strict=False):
-        model = KPLS(n_comp=2, poly="linear", n_start=1, print_global=False)
+        model = KPLS(n_comp=3, poly=trend, n_start=1, print_global=False)
         model.set_training_values(x, values)
         model.train()
         field = field + model.predict_values(new) * mode
@@ -31,8 +36,9 @@ def accuracy(name, inputs, fields):
     cost, model = timed(lambda: EmbeddedRidge().fit(x, y), repeats=1)
     error = rms(model.predict(new) - true)
     print(f"  EmbeddedRidge: {error / linear:.3f} of that, in {cost}")
-    peer_cost, kriged = timed(lambda: pod_kriging(x, y, new), repeats=1)
-    print(f"  POD with SMT's kriging: {rms(kriged - true) / linear:.3f}, in {peer_cost}")
+    for trend in ("constant", "linear"):
+        cost, kriged = timed(partial(pod_kriging, x, y, new, trend), repeats=1)
+        print(f"  POD with SMT's KPLS, {trend} trend: {rms(kriged - true) / linear:.3f}, in {cost}")
     for share in (0.6, 0.4, 0.2):
         small = model.compress(share)
         draws = (np.random.default_rng(seed).permutation(y.shape[1]) for seed in range(20))

@@ -1,5 +1,7 @@
 """Surrogates of fused fields and of CFD alone, at each CRM tunnel point withheld in turn."""
 
+import warnings
+
 import numpy as np
 
 import fusion_core
@@ -22,6 +24,7 @@ def sweep():
 
 
 def main():
+    warnings.filterwarnings("ignore", "Taps set aside")
     points, fusions = zip(*sweep(), strict=True)
     surface, alpha = fusions[0].surface, np.array([point.alpha for point in points])
     skin = Skin(surface.centroids, surface.normals, crm.REFERENCE["chord"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from data import rae2822
 from fusion_core import InputError
 from fusion_core.ridge import EmbeddedRidge, subspace_angle
 
@@ -125,4 +126,12 @@ def test_public_aerofoils(reference):
         x, y = file["X"][1000:], file["Cp"][1000:]
     model = EmbeddedRidge().fit(x[:200], y[:200])
     assert error_ratio(model, x, y) < 0.25
+    assert error_ratio(model.compress(0.6), x, y) < 1.25 * error_ratio(model, x, y)
+
+
+def test_transonic_aerofoils():
+    shapes = rae2822.shapes()
+    x, y = shapes["bumps"], shapes["cp"]
+    model = EmbeddedRidge().fit(x[:200], y[:200])
+    assert error_ratio(model, x, y) < 0.4
     assert error_ratio(model.compress(0.6), x, y) < 1.25 * error_ratio(model, x, y)

@@ -15,6 +15,8 @@ parts:
     chapters:
       - file: cpod
       - file: campaigns
+      - file: subspaces
+      - file: field-surrogates
   - caption: At work
     numbered: 1
     chapters:

@@ -22,13 +22,14 @@ FIXED = {
     "paint_gain": 0.1,
     "paint_offset": 0.05,
     "paint_blur": 1.0,
-    "skin_scale": 0.1,
+    "skin_scale": 0.07,
     "skin_level": 0.04,
     "tap_sigma": 0.005,
 }
 PRIORS = {**TERMS["broad"], **TERMS["short"], **TERMS["white"], **LENGTHS, **PAINT}
-# Beyond these a smooth error is the CFD's: paint that far out would not be worth reading.
-BOUNDS = {"paint_bias": (1e-4, 0.06), "paint_bias_length": (0.4, 100.0)}
+# Paint alone cannot tell its own smooth error from the CFD's, and the evidence leans to blaming
+# the paint. These bounds, which hold when there is paint, keep the CFD in doubt.
+BOUNDS = {"paint_bias": (1e-4, 0.06), "paint_bias_length": (0.4, 100.0), "wing": (0.05, 100.0)}
 STEPS = 16
 SAMPLE = 700  # paint sites, and as many taps
 
@@ -48,7 +49,9 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
     """
     names = [name for name in PRIORS if name not in given]
     medians, spreads = np.reshape([PRIORS[name] for name in names], (-1, 2)).T
-    low, high = np.log(np.reshape([BOUNDS.get(n, (1e-9, 1e9)) for n in names], (-1, 2)).T / medians)
+    bounds = BOUNDS if readings is not None and (readings.source != TAP).any() else {}
+    ends = np.reshape([bounds.get(name, (1e-9, 1e9)) for name in names], (-1, 2))
+    low, high = np.log(ends.T / medians)
     logs, precision = np.zeros(len(names)), np.diag(spreads**-2.0)
 
     def values(logs: Array) -> dict[str, float]:

@@ -86,16 +86,20 @@ def with_paint_features(places: Places, readings: Readings) -> tuple[Places, Rea
     near = _neighbours(lifted(sites.places.position, sites.places.normals), 24)
     excess = sites.residual[near].var(axis=1) - 1.5 * sites.noise[near].mean(axis=1)
     mismatch = np.sqrt(np.maximum(excess[near].mean(axis=1), 0))
-    level = sites.residual[near].mean(axis=1)
-    conflict = np.maximum(abs(level) - 0.12 - 0.25 * abs(sites.places.mean[near].mean(axis=1)), 0)
+    weights = 1 / sites.noise[near]
+    level = abs(np.average(sites.residual[near], axis=1, weights=weights))
+    level -= 2 / np.sqrt(weights.sum(axis=1))
+    conflict = np.maximum(level - 0.12 - 0.25 * abs(sites.places.mean[near].mean(axis=1)), 0)
     tree = build_tree(lifted(sites.places.position, sites.places.normals, 0.3))
 
     def extended(places: Places) -> Places:
         apart, nearest = tree.query(lifted(places.position, places.normals, 0.3), workers=-1)
+        painted = np.exp(-((apart / 0.15) ** 2))
         features = {
             "mismatch": mismatch[nearest] * np.exp(-((apart / 0.2) ** 2)),
             "conflict": conflict[nearest] * np.exp(-((apart / 0.3) ** 2)),
-            "unseen": 1 - np.exp(-((apart / 0.3) ** 2)),
+            "painted": painted,
+            "unseen": (1 - painted) * (1 + 1.5 * places.features["wing"]),
         }
         return replace(places, features=places.features | features)
 

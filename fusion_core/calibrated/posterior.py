@@ -91,7 +91,7 @@ def given_paint(
         change[block] += weights @ left[near]
         variance[block] -= np.einsum("ij,ij->i", weights, cross)
     # Neighbouring sites share the camera's blur, so averaging them does not remove it.
-    variance = variance + places.blur(parameters) * (1 - places.features["unseen"])
+    variance = variance + places.blur(parameters) * places.features["painted"]
     field = Belief(prior.mean + change[:, 0], prior.kernel.reduced(variance), change[:, 1:])
 
     scale = np.tile([parameters["paint_gain"], parameters["paint_offset"]], len(first))

@@ -9,6 +9,9 @@ execute:
   # A warning printed by a chapter fails the build.
   stderr_output: warn
 
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
 launch_buttons:
   binderhub_url: ""
 

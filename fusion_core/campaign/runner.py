@@ -16,7 +16,7 @@ from fusion_core.campaign.table import CONDITIONS, read_runs
 from fusion_core.campaign.work import work
 from fusion_core.errors import InputError
 from fusion_core.fusion import File
-from fusion_core.inference.balance import Loads, _pairs
+from fusion_core.inference.balance import Loads, parse_loads
 from fusion_core.options import SNAPSHOT_METHODS, split_settings
 
 
@@ -86,7 +86,7 @@ def _checked(settings: dict[str, Any], offset: Loads | None) -> dict[str, Any]:
     split_settings(settings | {"alpha": 0.0}, snapshots=settings.get("method") in SNAPSHOT_METHODS)
     if isinstance(settings.get("markers"), str | os.PathLike):
         settings = settings | {"markers": Path(settings["markers"]).resolve()}
-    return settings | {"offset": _pairs(offset, 0.0)}
+    return settings | {"offset": parse_loads(offset, 0.0)}
 
 
 def _explain(error: BaseException) -> str:

@@ -39,7 +39,7 @@ class Balance:
 
 def make_balance(load: Loads | None, offset: Loads | None) -> Balance:
     """Check the loads and offsets as a user gives them."""
-    loads, offsets = _pairs(load, DEFAULT_SIGMA), _pairs(offset, 0.0)
+    loads, offsets = parse_loads(load, DEFAULT_SIGMA), parse_loads(offset, 0.0)
     for name in offsets.keys() - loads.keys():
         raise InputError(f"There is an offset for {name}, but no load {name}.")
     for name in {"CD", "CA"} & loads.keys() - offsets.keys():
@@ -52,7 +52,7 @@ def make_balance(load: Loads | None, offset: Loads | None) -> Balance:
     return Balance(tuple(loads), *np.reshape(rows, (len(rows), 4)).T)
 
 
-def _pairs(loads: Loads | None, default: float) -> dict[str, tuple[float, float]]:
+def parse_loads(loads: Loads | None, default: float) -> dict[str, tuple[float, float]]:
     items: list[tuple[str, object]]
     if isinstance(loads, Mapping):
         items = list(loads.items())

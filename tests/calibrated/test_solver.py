@@ -18,13 +18,16 @@ STATE = {"shock": 0.5, "lift": 0.9}
 def spied(monkeypatch, *sources):
     """A fusion, with the places, readings and grid that it was solved on."""
     seen = {}
-    for name in ("estimate", "cell_field"):
 
-        def spy(*arguments, name=name, real=getattr(method, name)):
-            seen[name] = arguments
+    def spy(real):
+        def called(*arguments):
+            seen[real.__name__] = arguments
             return real(*arguments)
 
-        monkeypatch.setattr(method, name, spy)
+        monkeypatch.setattr(method, real.__name__, called)
+
+    spy(method.estimate)
+    spy(method.cell_field)
     result = fuse(wings.cfd(wings.mesh(70, 12)), *sources, **FRAME)
     return result, seen["cell_field"][0], seen["estimate"][0], seen["cell_field"][3]
 
@@ -61,12 +64,10 @@ def test_the_fast_solver_matches_a_dense_solve(monkeypatch, paint, taps, toleran
     assert alone.mean() > 0.8
     sigma = np.sqrt(np.diag(covariance))[grid.group]
     for difference in (result.cp_map - mean[grid.group], result.cp_sigma - sigma):
-        print(np.sqrt(np.mean((difference / sigma)[alone] ** 2)))
         assert np.sqrt(np.mean((difference / sigma)[alone] ** 2)) < tolerance
     lift = result.surface.areas * result.surface.normals[:, 2]
     summed = np.bincount(grid.group, lift)
     fast = result.integrate(lift[:, None])[1][0, 0]
-    print(np.sqrt(fast / (summed @ covariance @ summed)))
     assert np.sqrt(fast / (summed @ covariance @ summed)) == pytest.approx(1, abs=tolerance + 0.01)
 
 

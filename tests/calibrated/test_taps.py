@@ -84,7 +84,7 @@ def test_measured_aerofoil_forces_pass_and_a_shifted_moment_does_not(case):
 def test_measured_crm_taps_and_balance_are_accepted_and_predicted():
     tunnel = crm.tunnel(410)
     given = {"load": tunnel.balance, "alpha": tunnel.alpha, **crm.REFERENCE}
-    cfd, withheld = crm.cfd(tunnel.mach, tunnel.alpha), np.arange(len(tunnel.taps)) % 4 == 0
+    cfd, withheld = crm.cfd(tunnel.mach, tunnel.alpha), np.arange(len(tunnel.taps)) % 4 == 1
     with pytest.warns(FusionWarning, match="CPE8 .faulty., CPF10 .faulty."):
         fused = fuse(cfd, taps=tunnel.taps[~withheld], **given)
     for run in (fused, fuse(cfd, **given)):

@@ -92,6 +92,9 @@ def _warnings(case: Case, loads: dict[str, dict[str, Any]]) -> list[str]:
         for name, row in loads.items()
         if not row.get("used", True)
     ]
+    low, high = np.sort(case.surface.bounds @ case.frame.axes(case.surface)[1])
+    if case.frame.half_model and 0.5 * high < -low < 2 * high:
+        messages.append("The loads are doubled for a half model, but the mesh spans both sides.")
     if case.taps_set_aside:
         listed = [f"{name} ({reason})" for name, reason in case.taps_set_aside.items()]
         more = f" and {len(listed) - 12} more" if len(listed) > 12 else ""
@@ -131,6 +134,17 @@ def summary(report: dict[str, Any]) -> str:
         f"alpha {frame['alpha']:g}, area {frame['area']:g}, chord {frame['chord']:g}, "
         f"moment centre ({centre})",
         *([f"theta {report['theta']:.3f}"] if "theta" in report else []),
+        *(
+            f"{fit['source']}: {fit['on_surface']:.0%} on the surface, {fit['residual']:.3g} from it"
+            + f", after taking out a tip deflection of {fit['tip_deflection']:.3g}"
+            * bool(fit["tip_deflection"])
+            for fit in report["alignment"]
+        ),
+        *(
+            f"paint before the balance: gain {paint['gain']:.3f}, offset {paint['offset']:.3f}, "
+            f"noise {paint['noise']:.3f}, {paint['outliers']:,} outliers"
+            for paint in report.get("paint", [])
+        ),
         f"{'':6}{'CFD':>10}{'measurement':>13}{'MAP':>10}{'balance':>10}",
     ]
     for name, row in report["loads"].items():

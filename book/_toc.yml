@@ -10,6 +10,11 @@ parts:
       - file: rae2822
       - file: gaps
       - file: crm
+  - caption: A sigma to sign off
+    numbered: 1
+    chapters:
+      - file: calibrated
+      - file: validation
   - caption: Many conditions
     numbered: 1
     chapters:
@@ -33,5 +38,6 @@ parts:
       - file: reference/plots
       - file: reference/axes
       - file: reference/limits
+      - file: reference/benchmarks
       - file: paper
       - file: bibliography

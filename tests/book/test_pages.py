@@ -32,7 +32,7 @@ def source(page):
     return (BOOK / f"{page}.md").read_text(encoding="utf-8")
 
 
-EXECUTED = [page for page in PAGES if "{code-cell}" in source(page)]
+EXECUTED = sorted(page.stem for page in BOOK.glob("*.md") if "{code-cell}" in source(page.stem))
 
 
 def figures(built, page):

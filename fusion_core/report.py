@@ -135,7 +135,7 @@ def summary(report: dict[str, Any]) -> str:
         f"moment centre ({centre})",
         *([f"theta {report['theta']:.3f}"] if "theta" in report else []),
         *(
-            f"{fit['source']}: {fit['on_surface']:.0%} on the surface, {fit['residual']:.3g} from it"
+            f"{fit['source']}: {fit['on_surface']:.0%} on the CFD, rms gap {fit['residual']:.3g}"
             + f", after taking out a tip deflection of {fit['tip_deflection']:.3g}"
             * bool(fit["tip_deflection"])
             for fit in report["alignment"]

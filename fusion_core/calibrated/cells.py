@@ -26,6 +26,7 @@ def cell_field(
     taps: tuple[Belief, Conditioning] | None,
     grid: Grid,
     cfd: Array,
+    widening: float,
 ) -> Field:
     """Condition on the taps. The places are the grid's sites, and `cfd` is on the cells.
 
@@ -34,6 +35,7 @@ def cell_field(
     """
     mean, variance = belief.given(taps)
     white = np.minimum(belief.kernel.white, variance)
+    variance, white = widening**2 * variance, widening**2 * white
     group = grid.group
     detail, kept = cfd - grid.cp[group], kept_detail(places.mean - grid.cp)[group]
     own = white[group] + ((1.1 - kept) * detail) ** 2

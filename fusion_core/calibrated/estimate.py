@@ -52,7 +52,8 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
     bounds = BOUNDS if readings is not None and (readings.source != TAP).any() else {}
     ends = np.reshape([bounds.get(name, (1e-9, 1e9)) for name in names], (-1, 2))
     low, high = np.log(ends.T / medians)
-    logs, precision = np.zeros(len(names)), np.diag(spreads**-2.0)
+    logs: Array = np.zeros(len(names))
+    precision = np.diag(spreads**-2.0)
 
     def values(logs: Array) -> dict[str, float]:
         return {**FIXED, **given, **dict(zip(names, medians * np.exp(logs), strict=True))}

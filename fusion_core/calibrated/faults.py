@@ -1,4 +1,4 @@
-"""Find taps whose readings no flow explains."""
+"""Predict each tap from all other readings, to find faults and to check the band."""
 
 from __future__ import annotations
 
@@ -7,10 +7,14 @@ import numpy as np
 from fusion_core.arrays import Mask
 from fusion_core.calibrated.posterior import Belief
 from fusion_core.calibrated.readings import Readings
+from fusion_core.inference.gaussian import Conditioning
 
 # A fault misses what all other readings predict by both figures of one pair: sigmas, and Cp.
 LIMITS = ((4.5, 0.1), (3.0, 0.4))
 MOST = 0.2  # share of the taps; beyond it the fault is not the taps'
+# Each tap has helped to place the shock and to set the parameters, so it is predicted this much
+# better than a tap that was truly withheld.
+OPTIMISM = 1.2
 ROW = 0.03  # taps this close in stretched span are in one row
 
 
@@ -32,6 +36,14 @@ def faulty_taps(belief: Belief, taps: Readings) -> Mask:
         weights = weights - column * weights[worst]
         precision -= np.outer(column, precision[worst])
     return faulty
+
+
+def widening(step: Conditioning) -> float:
+    """The factor on sigma that the taps ask for, if 19 in 20 are to fall within the 95% band."""
+    misfit, sigma = step.leave_one_out()
+    if len(misfit) < 20:
+        return 1.0
+    return float(np.clip(OPTIMISM * np.quantile(abs(misfit / sigma), 0.95) / 1.96, 1, 2))
 
 
 def _is_spike(taps: Readings, live: Mask, k: int, misfit: float) -> bool:

@@ -11,7 +11,7 @@ from fusion_core.arrays import Array, Mask
 from fusion_core.calibrated.cells import cell_field
 from fusion_core.calibrated.chart import Chart, make_chart
 from fusion_core.calibrated.estimate import FIXED, check_parameters, estimate
-from fusion_core.calibrated.faults import faulty_taps
+from fusion_core.calibrated.faults import faulty_taps, widening
 from fusion_core.calibrated.features import describe
 from fusion_core.calibrated.kernel import Parameters
 from fusion_core.calibrated.paint import paint_samples, with_paint_features
@@ -59,6 +59,7 @@ def calibrated_method(case: Case, options: Options) -> Method:
         tapped = at_taps, at_taps.read(read.cp, read.noise)
 
     details: dict[str, Any] = {"parameters": parameters, "parameter_log_sigmas": doubt}
+    details["sigma_factor"] = widening(tapped[1]) if tapped else 1.0
     if paint_errors:
         errors, variances = paint_errors.given(tapped)
         details["paint"] = [
@@ -67,7 +68,9 @@ def calibrated_method(case: Case, options: Options) -> Method:
                 paints, errors.reshape(-1, 2), np.sqrt(variances).reshape(-1, 2), strict=True
             )
         ]
-    field = cell_field(places, belief[: len(places)], tapped, grid, case.cp)
+    field = cell_field(
+        places, belief[: len(places)], tapped, grid, case.cp, details["sigma_factor"]
+    )
     return fixed_method("calibrated", case, field, details)
 
 

@@ -131,8 +131,8 @@ def _blur_responses(sites: Readings) -> Array:
     weights = np.exp(-0.5 * (apart / SPOTS[:, None, None]) ** 2)
     mean = sites.places.mean
     spots = (weights * mean[near]).sum(axis=-1) / weights.sum(axis=-1)
-    points = lifted(sites.places.position, sites.places.normals)
-    patch = mean[build_tree(points).query(points, k=ranks, workers=-1)[1]].mean(axis=1)
+    charted = lifted(sites.places.position, sites.places.normals)
+    patch = mean[build_tree(charted).query(charted, k=ranks, workers=-1)[1]].mean(axis=1)
     return (np.vstack([spots, patch]) - mean).T
 
 

@@ -60,6 +60,7 @@ def test_the_fast_solver_matches_a_dense_solve(monkeypatch, paint, taps, toleran
         wings.taps(rng, count=20, **STATE) if taps else None,
     )
     mean, covariance = dense(places, readings, result.report["parameters"])
+    covariance *= result.report["sigma_factor"] ** 2
     alone = np.bincount(grid.group)[grid.group] == 1
     assert alone.mean() > 0.8
     sigma = np.sqrt(np.diag(covariance))[grid.group]

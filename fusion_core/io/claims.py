@@ -55,13 +55,18 @@ def _check_last_array(content: mmap.mmap, headers: list[tuple[bytes, bytes]]) ->
 
 
 def check_cgns(path: Path) -> None:
-    """The older kind of CGNS file says where it ends. If it ends sooner, the library exits."""
-    start = head(path, 186)
+    """Both kinds of CGNS file say where they end. If one ends sooner, the library may exit."""
+    start, end = head(path, 186).ljust(186, b"\1"), 0
     if start[4:26] == b"ADF Database Version B":
         order = "<" if start[100:101] == b"L" else ">"
-        block, offset = struct.unpack(f"{order}QI", start.ljust(186, b"\1")[146:158])
-        if 4096 * block + offset > path.stat().st_size:
-            raise InputError("It is cut short.")
+        block, offset = struct.unpack(f"{order}QI", start[146:158])
+        end = 4096 * block + offset
+    elif start[:8] == b"\x89HDF\r\n\x1a\n":
+        # The end is the third address in the superblock, whose layout goes by its version.
+        first, width = (24 + 4 * start[8], start[13]) if start[8] < 2 else (12, start[9])
+        end = int.from_bytes(start[first + 2 * width : first + 3 * width], "little")
+    if end > path.stat().st_size:
+        raise InputError("It is cut short.")
 
 
 def check_xml(path: Path, seen: set[Path] | None = None) -> int:

@@ -21,8 +21,8 @@ FAULTS = r"""(() => {
   return [
     ...[...document.images].filter((image) => !image.naturalWidth).map((image) => image.src),
     ...(text.textContent.match(/\\[a-zA-Z([]+|\$[^$]+\$|\{(glue|ref|doc)[:}]/g) ?? []),
-    ...all(".math.notranslate").filter((math) => !math.querySelector(".MathJax")).map(() => "no math"),
-    ...all(".noError, .merror, .MathJax_Error, .fc-viewer[data-state=failed]").map((e) => e.textContent),
+    ...all(".math.notranslate").filter((e) => !e.querySelector(".MathJax")).map(() => "no math"),
+    ...all(".noError, .merror, .MathJax_Error, [data-state=failed]").map((e) => e.textContent),
     ...all(".MathJax .mtext").map((e) => e.textContent).filter((words) => words.includes("\\")),
   ];
 })()"""
@@ -61,7 +61,8 @@ def test_the_book_is_whole(built):
 @pytest.mark.parametrize("page", PAGES)
 def test_no_page_or_figure_is_missing(built, page):
     shown = figures(built, page)
-    assert len(shown) >= FIGURES.get(page, 0)
+    draws = page in EXECUTED and re.search(r"plt\.|plots\.(?!table|view)", source(page))
+    assert len(shown) >= FIGURES.get(page, 1 if draws else 0)
     assert all(path.stat().st_size > 1000 for path in shown)
 
 

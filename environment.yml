@@ -13,6 +13,7 @@ dependencies:
   # numpy 2.4 removed in1d, which this ParaView's Python Calculator imports.
   - numpy>=1.24,<2.4
   - scipy>=1.10
+  - threadpoolctl>=3
   - matplotlib-base>=3.6
   # Version 2 is a different program, which downloads its theme on the first build.
   - jupyter-book<2

@@ -22,6 +22,7 @@ from fusion_core.result import Fusion
 from fusion_core.surface.loads import load_operator
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.taps import Taps
+from fusion_core.threads import one_thread
 
 File = str | os.PathLike[str]
 Paints = Surface | File | Sequence[Surface | File] | None
@@ -35,6 +36,7 @@ class Prepared:
     method: Method
     options: Options
 
+    @one_thread()
     def fuse(self, load: Loads | None = None, offset: Loads | None = None) -> Fusion:
         """Condition on balance loads, such as {"CL": (0.485, 0.002)}."""
         case, balance = self.method.case, make_balance(load, offset)
@@ -75,6 +77,7 @@ def read_case(
     return make_case(mesh, paints, taps, frame, options), options
 
 
+@one_thread()
 def prepare(
     cfd: Surface | File,
     psp: Paints = None,

@@ -23,10 +23,12 @@ from fusion_core.snapshots.placing import onto
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.pressure import read_cp
 from fusion_core.surface.taps import Taps
+from fusion_core.threads import one_thread
 
 BUILDERS = {"hybrid": hybrid_method, "cpod": cpod_method, "gappy": gappy_method}
 
 
+@one_thread()
 def fuse_with_snapshots(
     snapshots: Array | Sequence[Surface | File],
     cfd: Surface | File,

@@ -17,12 +17,12 @@ class Responses:
     """The values of each node over a set of designs, (nodes, runs)."""
 
     def __init__(self, values: Array, seed: int) -> None:
-        self.level = values.mean(axis=1)
+        self.level, self.rng = values.mean(axis=1), np.random.default_rng(seed)
         self.change = values - self.level[:, None]
         shapes = self.change / (np.linalg.norm(self.change, axis=1, keepdims=True) + 1e-300)
         place = shapes @ np.linalg.eigh(shapes.T @ shapes)[1][:, -8:]
         # The jitter parts identical nodes, among which a tree search would be quadratic.
-        self.place = place + np.random.default_rng(seed).normal(0, 1e-9, place.shape)
+        self.place = place + self.rng.normal(0, 1e-9, place.shape)
 
     def choose(self, count: int) -> Mask:
         """Keep `count` nodes, by dropping in rounds those that their neighbours recover best."""
@@ -30,12 +30,12 @@ class Responses:
         while (left := np.count_nonzero(kept)) > count:
             nodes = np.flatnonzero(kept)
             near = self.nearest(nodes, nodes, skip=1)
-            order = np.argsort(self._regress(nodes, near)[1])
-            rank = np.zeros(len(kept), dtype=int)
-            rank[nodes[order]] = np.arange(left)
-            # Two nodes that vouch for each other must not go in the same round.
-            alone = rank[nodes] < rank[near[:, :2]].min(axis=1)
-            cheap = order[: left // 3 + 1]
+            cheap = np.argsort(self._regress(nodes, near)[1])[: left // 6 + 1]
+            # Two nodes that vouch for each other must not go in the same round. Lots decide, since
+            # on a fine mesh the errors run smoothly, and few would be below both neighbours'.
+            lot = np.full(len(kept), left)
+            lot[nodes[cheap]] = self.rng.permutation(len(cheap))
+            alone = lot[nodes] < lot[near[:, :2]].min(axis=1)
             kept[nodes[cheap[alone[cheap]]][: left - count]] = False
         return kept
 

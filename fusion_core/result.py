@@ -75,20 +75,11 @@ class Fusion:
         )
 
     def save(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        report: str | os.PathLike[str] | None = None,
-        html: str | os.PathLike[str] | None = None,
+        self, path: str | os.PathLike[str], *, report: str | os.PathLike[str] | None = None
     ) -> None:
-        """Write the surface, with its settings, the report as JSON, and a web page: all or none."""
+        """Write the surface, with its settings, and the report as JSON: both or neither."""
         with ExitStack() as pending:
             if report is not None:
                 text = json.dumps(self.report, indent=2) + "\n"
                 pending.enter_context(replacing(report)).write_text(text, encoding="utf-8")
-            if html is not None:
-                from fusion_core.io.html import html_report  # which needs this class
-
-                page = html_report(self, title=f"Fused pressure: {os.path.basename(path)}")
-                pending.enter_context(replacing(html)).write_text(page, encoding="utf-8")
             io.write_surface(path, self.to_surface(), metadata=self.report)

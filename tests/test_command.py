@@ -156,3 +156,9 @@ def test_real_taps_and_balance_on_the_reference_crm(run, reference, method):
     fuselage = fused.areas * (abs(fused.centroids[:, 1]) < 0.44)
 
     assert np.average(change**2, weights=fuselage) < 0.1**2
+
+
+def test_the_page_is_written_with_the_other_files_or_not_at_all(run):
+    before = set(Path().iterdir())
+    assert run("--html page.html --report missing/report.json") == 1
+    assert set(Path().iterdir()) == before

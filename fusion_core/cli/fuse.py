@@ -11,6 +11,7 @@ from fusion_core.cli.settings import add_options, add_reference
 from fusion_core.derived import running_loads
 from fusion_core.errors import InputError
 from fusion_core.fusion import fuse
+from fusion_core.html import html_report
 from fusion_core.io import write_table
 from fusion_core.io.atomic import replacing
 from fusion_core.io.formats import check_writable
@@ -74,7 +75,10 @@ def run(
     with ExitStack() as pending:
         if loads_csv:
             write_table(pending.enter_context(replacing(loads_csv)), running_loads(result))
-        result.save(output, report=report, html=html)
+        if html:
+            page = html_report(result, title=f"Fused pressure: {Path(output).name}")
+            pending.enter_context(replacing(html)).write_text(page, encoding="utf-8")
+        result.save(output, report=report)
     print(result)
     for message in result.report["warnings"]:
         print(f"fusion-core: warning: {message}", file=sys.stderr)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from fusion_core.arrays import Array, Indices
 from fusion_core.errors import InputError
-from fusion_core.io.html_viewer import triangulate
+from fusion_core.html.viewer import triangulate
 from fusion_core.plots.style import CP
 from fusion_core.surface.loads import AXES
 from fusion_core.surface.mesh import Surface

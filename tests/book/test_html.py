@@ -6,10 +6,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from fusion_core import FusionWarning, InputError, Surface, Taps, fuse
+from fusion_core import FusionWarning, Surface, Taps, fuse
 from fusion_core.cli import main
-from fusion_core.io import html_viewer, write_surface
-from fusion_core.io.html import html_report
+from fusion_core.html import html_report, viewer
+from fusion_core.io import write_surface
 from tests.shapes import REFERENCE, contour, lifting, wing, with_cp
 
 
@@ -50,7 +50,7 @@ def test_the_report_has_loads_cuts_and_a_view_of_four_fields(browser, fused, tmp
 def test_dragging_turns_the_view_from_one_skin_to_the_other(browser, tmp_path):
     surface = wing(40, 6)
     fields = {"upper": surface.normals[:, 2] > 0, "gap": np.full(len(surface), np.nan)}
-    show(browser, tmp_path, html_viewer.view_surface(surface, fields).html)
+    show(browser, tmp_path, viewer.view_surface(surface, fields).html)
     yellow, purple = (np.array(plt.get_cmap("viridis")(end))[:3] for end in (1.0, 0.0))
 
     def hue(colour):  # the light only scales a colour
@@ -79,7 +79,7 @@ def test_names_stay_text(browser, tmp_path):
     cfd = cfd.with_cell_data({"<u>": cfd.cell_data["Cp"]})
     with pytest.warns(FusionWarning):
         result = fuse(cfd, taps=taps, cfd_array="<u>", method="paper", **REFERENCE)
-    view = html_viewer.view(result, measured='"><s>').html
+    view = viewer.view(result, measured='"><s>').html
     show(browser, tmp_path, html_report(result, title="</title><em>") + view)
     assert browser.run("document.querySelectorAll('b, i, u, s, em').length") == 0
     text = browser.run("document.body.textContent")
@@ -100,7 +100,7 @@ def test_stations_that_the_mesh_lacks_are_left_out(fused):
 
 
 def test_a_surface_too_large_for_a_browser_keeps_the_rest_of_its_report(fused, monkeypatch):
-    monkeypatch.setattr(html_viewer, "MAX_TRIANGLES", 2 * len(fused.surface) - 1)
+    monkeypatch.setattr(viewer, "MAX_TRIANGLES", 2 * len(fused.surface) - 1)
     page = html_report(fused)
     assert "No 3-D view" in page and "<canvas" not in page and "<h2>Cuts" in page
 
@@ -108,15 +108,9 @@ def test_a_surface_too_large_for_a_browser_keeps_the_rest_of_its_report(fused, m
 def test_mixed_polygons_become_triangles_of_the_same_area():
     points = [[0, 0], [1, 0], [1, 1], [0, 1], [2, 0], [3, 0], [3.5, 1], [3, 2], [2, 2]]
     surface = Surface.from_cells(points, [[0, 1, 2, 3], [1, 4, 2], [4, 5, 6, 7, 8]])
-    triangles, cells = html_viewer.triangulate(surface)
+    triangles, cells = viewer.triangulate(surface)
     areas = Surface.from_cells(points, triangles).areas
     assert np.bincount(cells, areas) == pytest.approx(surface.areas)
-
-
-def test_the_page_is_saved_with_the_surface_or_not_at_all(fused, tmp_path):
-    with pytest.raises(InputError):
-        fused.save(tmp_path / "missing" / "out.vtp", html=tmp_path / "out.html")
-    assert not list(tmp_path.iterdir())
 
 
 def test_the_command_writes_the_page_but_never_over_an_input(tmp_path, monkeypatch):

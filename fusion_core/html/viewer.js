@@ -1,4 +1,4 @@
-// Brings to life each <div class="fc-viewer"> that html_viewer.py wrote. It needs no network.
+// Brings to life each <div class="fc-viewer"> that viewer.py wrote. It needs no network.
 (() => {
   const VERTEX = `
     attribute vec3 point, normal;

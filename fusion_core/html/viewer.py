@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fusion_core.arrays import Indices
 from fusion_core.errors import InputError
-from fusion_core.io.html_table import Html
+from fusion_core.html.table import Html
 from fusion_core.surface.loads import AXES
 from fusion_core.surface.mesh import Surface
 
@@ -76,7 +76,7 @@ def view_surface(
                 f'data-high="{high:.3g}" data-levels="{_pack(levels[cells], "u1")}">'
                 f"{escape(name)}</button>"
             )
-    script = files(__package__).joinpath("html_viewer.js").read_text(encoding="utf-8")
+    script = files(__package__).joinpath("viewer.js").read_text(encoding="utf-8")
     return Html(
         f'{STYLE}<div class="fc-viewer" data-points="{_pack(points, "<f4")}" '
         f'data-triangles="{_pack(triangles, "<u4")}"><div>{"".join(buttons)}</div>'

@@ -12,9 +12,9 @@ import numpy as np
 
 from fusion_core.derived import running_loads, section
 from fusion_core.errors import InputError
-from fusion_core.io.html_chart import band, chart, legend
-from fusion_core.io.html_table import table
-from fusion_core.io.html_viewer import view
+from fusion_core.html.chart import band, chart, legend
+from fusion_core.html.table import table
+from fusion_core.html.viewer import view
 from fusion_core.result import Fusion
 from fusion_core.surface.stations import taps_on, usual_stations
 
@@ -47,7 +47,7 @@ def html_report(result: Fusion, *, title: str = "Fused pressure") -> str:
         "<details><summary>Settings, fitted parameters and version</summary>",
         f"{table(_flat(record), '.8g').html}</details>",
     ]
-    page = files(__package__).joinpath("html_page.html").read_text(encoding="utf-8")
+    page = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return Template(page).substitute(title=escape(title), body="\n".join(parts))
 
 

@@ -38,7 +38,7 @@ def cell_field(
     variance, white = widening**2 * variance, widening**2 * white
     group = grid.group
     detail, kept = cfd - grid.cp[group], kept_detail(places.mean - grid.cp)[group]
-    own = white[group] + ((1.1 - kept) * detail) ** 2
+    own = white[group] + (0.1 * kept * detail) ** 2
 
     @cache
     def shared() -> tuple[csr_matrix, Array]:

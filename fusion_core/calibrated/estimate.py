@@ -27,9 +27,10 @@ FIXED = {
     "tap_sigma": 0.005,
 }
 PRIORS = {**TERMS["broad"], **TERMS["short"], **TERMS["white"], **LENGTHS, **PAINT}
-# Paint alone cannot tell its own smooth error from the CFD's, and the evidence leans to blaming
-# the paint. These bounds, which hold when there is paint, keep the CFD in doubt.
-BOUNDS = {"paint_bias": (1e-4, 0.06), "paint_bias_length": (0.4, 100.0), "wing": (0.05, 100.0)}
+# Paint cannot tell its own smooth error from the CFD's, and the evidence leans to blaming the
+# paint. These bounds keep the CFD in doubt; the last one holds unless there are taps to decide.
+BOUNDS = {"paint_bias": (1e-4, 0.06), "paint_bias_length": (0.4, 100.0)}
+UNANCHORED, ANCHORS = {"wing": (0.05, 100.0)}, 20
 STEPS = 16
 SAMPLE = 700  # paint sites, and as many taps
 
@@ -49,7 +50,8 @@ def estimate(readings: Readings | None, given: Parameters) -> tuple[Parameters, 
     """
     names = [name for name in PRIORS if name not in given]
     medians, spreads = np.reshape([PRIORS[name] for name in names], (-1, 2)).T
-    bounds = BOUNDS if readings is not None and (readings.source != TAP).any() else {}
+    tapped = np.ones(0) if readings is None else readings.source == TAP
+    bounds = BOUNDS | UNANCHORED if tapped.sum() < min(ANCHORS, len(tapped)) else BOUNDS
     ends = np.reshape([bounds.get(name, (1e-9, 1e9)) for name in names], (-1, 2))
     low, high = np.log(ends.T / medians)
     logs: Array = np.zeros(len(names))

@@ -24,9 +24,6 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
     def on_wing(table: Array) -> Array:
         return on * where.look_up(table)
 
-    def bending(width: float) -> Array:
-        return np.sqrt(blurred((aligned - blurred(aligned, width)) ** 2, width))
-
     xc = where.position[:, 0].clip(0, 1)
     slope = np.gradient(smeared(aligned, 0.01), XC, axis=-1) * np.clip(XC / 0.1, 0, 1) ** 2
     # Thin-aerofoil theory's change of Cp with incidence, which vanishes at a stagnation point.
@@ -45,16 +42,28 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "wing_detail": near,
         "suction_detail": suction,
         "body_detail": 1 - near,
-        "roughness": on_wing(bending(0.03)),
+        "roughness": on_wing(_bending(aligned, 0.03)),
         "sharpness": on_wing(aligned - smeared(aligned, 0.04)),
         "trailing_edge": on * np.exp((xc - 1) / 0.05),
         "shock": on_wing(shocks.spread**2 / (shocks.spread + 0.03)),
         "mismatch": 0 * mean,
-        "blur": on_wing(np.maximum(bending(0.015) - 0.01, 0)) * np.clip(xc / 0.1, 0.4, 1)
-        + 0.2 * on * np.exp((xc - 1) / 0.01),
+        "blur": on_wing(_fragile(shocks, slope)),
         "scatter": 0.1 + 0.9 * near,
         "leading_edge": np.exp(-xc / 0.002) * (near > 0.85),
         "forward_scatter": on * np.exp(-xc / 0.15),
-        "rough_scatter": on_wing(bending(0.01)),
+        "rough_scatter": on_wing(_bending(aligned, 0.01)),
     }
     return Places(where.position, where.normals, mean, features)
+
+
+def _bending(table: Array, width: float) -> Array:
+    return np.sqrt(blurred((table - blurred(table, width)) ** 2, width))
+
+
+def _fragile(shocks: Alignment, slope: Array) -> Array:
+    """The size of detail that paint cannot confirm: at sharp bends, shocks and the trailing edge."""
+    bends = np.maximum(_bending(shocks.aligned, 0.015) - 0.01, 0) * np.clip(XC / 0.1, 0.4, 1)
+    # A shock that the paint shows as smeared may be sharp, and one that has moved leaves a trace.
+    steep = 0.01 * blurred(np.maximum(slope - 2, 0), 0.01)
+    trace = 0.3 * _bending(shocks.cfd, 0.01) * (XC > 0.1)
+    return np.sqrt(bends**2 + steep**2 + trace**2) + 0.2 * np.exp((XC - 1) / 0.01)

@@ -59,7 +59,7 @@ def calibrated_method(case: Case, options: Options) -> Method:
         tapped = at_taps, at_taps.read(read.cp, read.noise)
 
     details: dict[str, Any] = {"parameters": parameters, "parameter_log_sigmas": doubt}
-    details["sigma_factor"] = widening(tapped[1]) if tapped else 1.0
+    details["sigma_factor"] = widening(tapped[1]) if tapped and not paints else 1.0
     if paint_errors:
         errors, variances = paint_errors.given(tapped)
         details["paint"] = [

@@ -13,7 +13,7 @@ from tests.benchmarks.validation.scores import by_the_paper, plain_fill, score
 
 # The priors were developed on the three other simulated conditions, with seeds below 10.
 CONDITIONS = [(0.70, 1.5), (0.85, 1.5), (0.85, 3.0), (0.87, 1.5), (0.87, 4.0)]
-SEEDS = range(100, 104)
+SEEDS = range(200, 204)
 
 
 @cache

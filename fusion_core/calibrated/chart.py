@@ -29,6 +29,7 @@ class Located(Rows):
     row: Array
     on_wing: Array
     near_wing: Array
+    near_tip: Array
 
     @property
     def lower(self) -> Mask:
@@ -71,7 +72,10 @@ class Chart:
         on_wing = at(self.is_wing * 1.0) * facing * np.exp(-(beyond**2 + above**2) / 0.05**2)
         # The wing's field spreads further across the stream than along it.
         near_wing = np.exp(-np.sqrt((beyond / 0.15) ** 2 + (above**2 + at(gaps) ** 2) / 0.4**2))
-        return Located(np.column_stack([xc, at(span), height]), normals, row, on_wing, near_wing)
+        inboard = np.maximum(abs(self.y).max() - abs(y), 0) / chord
+        near_tip = near_wing * np.exp(-inboard / 0.1) * (len(self.y) > 1)
+        position = np.column_stack([xc, at(span), height])
+        return Located(position, normals, row, on_wing, near_wing, near_tip)
 
 
 def make_chart(case: Case) -> Chart:

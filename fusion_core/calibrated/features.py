@@ -47,7 +47,7 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "trailing_edge": on * np.exp((xc - 1) / 0.05),
         "shock": on_wing(shocks.spread**2 / (shocks.spread + 0.03)),
         "mismatch": 0 * mean,
-        "blur": on_wing(_fragile(shocks, slope)),
+        "blur": on_wing(_fragile(shocks, slope)) + 0.08 * where.near_tip,
         "scatter": 0.1 + 0.9 * near,
         "leading_edge": np.exp(-xc / 0.002) * (near > 0.85),
         "forward_scatter": on * np.exp(-xc / 0.15),
@@ -61,7 +61,7 @@ def _bending(table: Array, width: float) -> Array:
 
 
 def _fragile(shocks: Alignment, slope: Array) -> Array:
-    """The size of detail that paint cannot confirm: at sharp bends, shocks and the trailing edge."""
+    """How much detail paint cannot confirm: at sharp bends, shocks and the trailing edge."""
     bends = np.maximum(_bending(shocks.aligned, 0.015) - 0.01, 0) * np.clip(XC / 0.1, 0.4, 1)
     # A shock that the paint shows as smeared may be sharp, and one that has moved leaves a trace.
     steep = 0.01 * blurred(np.maximum(slope - 2, 0), 0.01)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from data import crm
-from data.crm.geometry import CHORD, planform
+from data.crm.geometry import CHORD, SEMISPAN, planform
 from data.crm.sampling import interpolation
 from fusion_core import fuse
 from tests.benchmarks.validation.scores import by_the_paper, plain_fill, score
@@ -25,6 +25,7 @@ def near_shock(mach, alpha):
     aft = interpolation(points + [step, 0, 0], truth.normals[upper]) @ truth.point_data["Cp"]
     nose, _, chord, _ = planform(points[:, 1])
     steep = (aft - truth.cell_data["Cp"][upper] > 0.08) & (points[:, 0] - nose < 0.93 * chord)
+    steep &= points[:, 1] < 0.98 * SEMISPAN  # the tip's vortex is no shock
     near = np.zeros(len(truth), dtype=bool)
     if steep.any():
         near[upper] = KDTree(points[steep]).query(points)[0] < 0.05 * CHORD

@@ -42,12 +42,14 @@ def refinement():
     }
     for name, measured in sources.items():
         usual, finer = (fuse(cfd, *measured, **given) for cfd in (test.cfd, fine))
+        typical = np.median(abs(back @ finer.cp_map - usual.cp_map) / usual.cp_sigma)
         change, sigma = (
             np.sqrt(np.average(values**2, weights=test.cfd.areas))
             for values in (back @ finer.cp_map - usual.cp_map, usual.cp_sigma)
         )
         print(
-            f"four times the cells, {name}: rms change {change:.4f}, {change / sigma:.2f} of sigma"
+            f"four times the cells, {name}: rms change {change:.4f}, {change / sigma:.2f} of sigma; "
+            f"{typical:.2f} at the median cell"
         )
 
 

@@ -15,10 +15,10 @@ from tests.benchmarks import common
 from tests.benchmarks.common import ALPHA, timed
 
 ROOT = Path(__file__).parents[2]
-CELLS = 600_000
+SIZES = (40_000, 600_000, 6_000_000)
 
 
-def compare(folder, method):
+def compare(folder, method, cells):
     """Both start from the files, and end with the five arrays in memory."""
     from paraview import simple as pv
 
@@ -33,7 +33,7 @@ def compare(folder, method):
     def apply(fusion, change):
         fusion.Load = " ".join(f"{k}={x + change}:{sigma}" for k, (x, sigma) in balance.items())
         fusion.UpdatePipeline()
-        assert fusion.GetDataInformation().GetNumberOfCells() == CELLS
+        assert fusion.GetDataInformation().GetNumberOfCells() == cells
 
     costs = []
     for _ in range(2):  # in turns, so that a busy spell falls on both
@@ -44,7 +44,7 @@ def compare(folder, method):
         for source in (fusion, cfd, psp):
             pv.Delete(source)
     call, first, again = (min(column) for column in zip(*costs, strict=True))
-    print(f"Method {method}, {CELLS:,} cells with paint; the Python call: {call}")
+    print(f"Method {method}, {cells:,} cells with paint; the Python call: {call}")
     print(f"  the filter: {first}; over the call {first.over(call)}")
     print(f"  a changed balance value: {again}; over the first run {again.over(first)}")
 
@@ -55,11 +55,12 @@ def in_pvpython():
     pv.LoadPlugin(str(ROOT / "plugin/AeroDataFusion.py"), ns=vars(pv))
     warnings.simplefilter("ignore", FusionWarning)
     print(f"{pv.GetParaViewSourceVersion()}, {common.machine()}")
-    with tempfile.TemporaryDirectory() as folder:
-        common.write_case(folder, CELLS)
-        io.read_surface(ROOT / "data/crm/demo/cfd.vtp")  # imports, which only the first would pay
-        for method in METHODS:
-            compare(Path(folder), method)
+    io.read_surface(ROOT / "data/crm/demo/cfd.vtp")  # imports, which only the first would pay
+    for cells in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            common.write_case(folder, cells)
+            for method in METHODS:
+                compare(Path(folder), method, cells)
 
 
 if __name__ == "__main__":

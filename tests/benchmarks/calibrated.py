@@ -48,7 +48,7 @@ def refinement():
             for values in (back @ finer.cp_map - usual.cp_map, usual.cp_sigma)
         )
         print(
-            f"four times the cells, {name}: rms change {change:.4f}, {change / sigma:.2f} of sigma; "
+            f"4 times the cells, {name}: rms change {change:.4f}, {change / sigma:.2f} of sigma; "
             f"{typical:.2f} at the median cell"
         )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import block_diag, eigh
@@ -90,9 +90,10 @@ def given_paint(
         weights = step.solve(cross.T).T
         change[block] += weights @ left[near]
         variance[block] -= np.einsum("ij,ij->i", weights, cross)
+    rest = prior.kernel.reduced(variance)
     # Neighbouring sites share the camera's blur, so averaging them does not remove it.
-    variance = variance + places.blur(parameters) * places.features["painted"]
-    field = Belief(prior.mean + change[:, 0], prior.kernel.reduced(variance), change[:, 1:])
+    rest = replace(rest, white=rest.white + places.blur(parameters) * places.features["painted"])
+    field = Belief(prior.mean + change[:, 0], rest, change[:, 1:])
 
     scale = np.tile([parameters["paint_gain"], parameters["paint_offset"]], len(first))
     errors = scale[:, None] * found[np.column_stack([first, first + 1]).ravel()]

@@ -16,6 +16,7 @@ from fusion_core import fuse, io
 
 ROOT = Path(__file__).parents[2]
 CLEAN = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+CLEAN["PYTHONUNBUFFERED"] = "1"  # or os._exit, below, loses what ParaView 6 has printed
 
 
 def run(pvpython, script, folder, *, screen=False):

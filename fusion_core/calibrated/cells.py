@@ -9,10 +9,11 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_matrix
 
 from fusion_core.arrays import Array, Indices
+from fusion_core.calibrated.chart import WING
 from fusion_core.calibrated.features import kept_detail
 from fusion_core.calibrated.kernel import Places
 from fusion_core.calibrated.posterior import Belief
-from fusion_core.calibrated.sites import Grid, lifted
+from fusion_core.calibrated.sites import Grid, lifted, neighbours
 from fusion_core.inference.field import Field
 from fusion_core.inference.gaussian import Conditioning
 from fusion_core.surface.skin import averaging, build_tree, clusters, row_matrix
@@ -73,19 +74,13 @@ def _nodes(places: Places) -> tuple[Indices, csr_matrix]:
     count = len(places)
     if count <= NODES:
         return np.arange(count), row_matrix(np.ones((count, 1)), np.arange(count)[:, None], count)
-    near_wing = places.features["wing"] > 0.85
+    near_wing = places.features["wing"] > WING
     points = lifted(places.position, places.normals, 0.2)
-    group = clusters(
-        np.column_stack([points * np.where(near_wing, 1, 0.35)[:, None], 9 * near_wing]),
-        NODES,
-        spacing=0.04,
-    )
-    nodes = np.unique(build_tree(points).query(averaging(group, np.ones(count)) @ points)[1])
-    apart, near = build_tree(points[nodes]).query(
-        points, k=range(1, min(7, len(nodes)) + 1), workers=-1
-    )
+    # Nodes lie three times further apart on the body, and the last column keeps it off the wing.
+    spread = np.column_stack([points * np.where(near_wing, 1, 0.35)[:, None], 9 * near_wing])
+    centres = averaging(clusters(spread, NODES, spacing=0.04), np.ones(count)) @ points
+    nodes = np.unique(build_tree(points).query(centres)[1])
+    apart, near = neighbours(points[nodes], points, 7)
     # Weights fall to zero at the farthest neighbour, so the blend is continuous.
-    weights = (
-        1 / (apart + 0.2 * apart[:, -1:] + 1e-12) - 1 / (1.2 * apart[:, -1:] + 2e-12)
-    ) ** 2 + 1e-12
+    weights = (1 / (0.2 + apart / (apart[:, -1:] + 1e-12)) - 1 / 1.2) ** 2 + 1e-12
     return nodes, row_matrix(weights / weights.sum(axis=1, keepdims=True), near, len(nodes))

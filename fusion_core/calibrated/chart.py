@@ -18,6 +18,7 @@ XC = np.linspace(0, 1, 201)
 STATION_SPACING = 0.08  # reference chords
 # Flow changes this many times more slowly along a wing's span than along its chord.
 STRETCH = 4.0
+WING = 0.85  # the least `near_wing` of a point that counts as the wing's
 
 
 @dataclass(frozen=True)

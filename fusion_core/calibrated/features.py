@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fusion_core.arrays import Array
-from fusion_core.calibrated.chart import XC, Located
+from fusion_core.calibrated.chart import WING, XC, Located
 from fusion_core.calibrated.kernel import Places
 from fusion_core.calibrated.shock import Alignment, blurred, smeared
 
@@ -49,7 +49,7 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
         "mismatch": 0 * mean,
         "blur": on_wing(_fragile(shocks, slope)) + 0.08 * where.near_tip,
         "scatter": 0.1 + 0.9 * near,
-        "leading_edge": np.exp(-xc / 0.002) * (near > 0.85),
+        "leading_edge": np.exp(-xc / 0.002) * (near > WING),
         "forward_scatter": on * np.exp(-xc / 0.15),
         "rough_scatter": on_wing(_bending(aligned, 0.01)),
     }

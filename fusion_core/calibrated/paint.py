@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fusion_core.arrays import Array, Indices, Mask
+from fusion_core.arrays import Mask
 from fusion_core.calibrated.chart import Chart
 from fusion_core.calibrated.kernel import Places
 from fusion_core.calibrated.readings import TAP, Readings, Samples, make_samples
-from fusion_core.calibrated.sites import Grid, boxes, lifted, merged
+from fusion_core.calibrated.sites import Grid, boxes, lifted, merged, neighbours
 from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.surface.skin import Skin, build_tree, dot
@@ -36,7 +36,8 @@ def paint_samples(
     skin, cp = paint.skin[cells], paint.cp[cells]
     where = chart.locate(skin.points, skin.normals)
 
-    around = cp[_neighbours(lifted(where.position, where.normals), 9)[:, 1:]]
+    points = lifted(where.position, where.normals)
+    around = cp[neighbours(points, points, 9)[1][:, 1:]]
     middle = np.median(around, axis=1) if around.size else cp
     # Flow bends little between most neighbours, so the typical difference is the noise's.
     cell_noise = max(1.37 * float(np.median(abs(cp - middle))), LEAST_NOISE)
@@ -70,11 +71,6 @@ def _on_surface(skin: Skin, case: Case) -> Mask:
     return (height < OFF_SURFACE * skin.chord) & (apart < reach)
 
 
-def _neighbours(points: Array, count: int) -> Indices:
-    ranks = range(1, min(count, len(points)) + 1)
-    return build_tree(points).query(points, k=ranks, workers=-1)[1]
-
-
 def with_paint_features(places: Places, readings: Readings) -> tuple[Places, Readings]:
     """Add how far each place is from any paint, and the mismatch and conflict of the nearest.
 
@@ -83,7 +79,8 @@ def with_paint_features(places: Places, readings: Readings) -> tuple[Places, Rea
     conflict is the part of the residual that is too large to be the paint's error.
     """
     sites = readings[readings.source != TAP]
-    near = _neighbours(lifted(sites.places.position, sites.places.normals), 24)
+    points = lifted(sites.places.position, sites.places.normals)
+    near = neighbours(points, points, 24)[1]
     excess = sites.residual[near].var(axis=1) - 1.5 * sites.noise[near].mean(axis=1)
     mismatch = np.sqrt(np.maximum(excess[near].mean(axis=1), 0))
     weights = 1 / sites.noise[near]

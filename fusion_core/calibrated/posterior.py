@@ -13,12 +13,11 @@ from fusion_core.arrays import Array, Indices
 from fusion_core.calibrated.kernel import Kernel, Parameters, Places
 from fusion_core.calibrated.readings import Readings
 from fusion_core.calibrated.rows import Rows
-from fusion_core.calibrated.sites import lifted
+from fusion_core.calibrated.sites import lifted, neighbours
 from fusion_core.inference.gaussian import Conditioning, condition
-from fusion_core.surface.skin import build_tree
 
 BLOCK = 64  # places that share one set of neighbouring sites
-NEIGHBOURS = 24  # sites that each place brings to that set
+SCOUTS, NEIGHBOURS = 40, 24  # places of a block that look for sites, and how many each brings
 MOST_NEIGHBOURS = 320
 BIAS_SITES = 1800
 BIAS_POINTS = 240
@@ -127,13 +126,12 @@ def _blur_responses(sites: Readings) -> Array:
     Paint never shows all the CFD's fine detail, and without these that would pass for a low gain.
     """
     points = sites.camera * [1, 1, 1, 0.04, 0.04, 0.04]
-    ranks = range(1, min(20, len(sites)) + 1)
-    apart, near = build_tree(points).query(points, k=ranks, workers=-1)
+    apart, near = neighbours(points, points, 20)
     weights = np.exp(-0.5 * (apart / SPOTS[:, None, None]) ** 2)
     mean = sites.places.mean
     spots = (weights * mean[near]).sum(axis=-1) / weights.sum(axis=-1)
     charted = lifted(sites.places.position, sites.places.normals)
-    patch = mean[build_tree(charted).query(charted, k=ranks, workers=-1)[1]].mean(axis=1)
+    patch = mean[neighbours(charted, charted, 20)[1]].mean(axis=1)
     return (np.vstack([spots, patch]) - mean).T
 
 
@@ -150,15 +148,12 @@ def _far_apart(points: Array, among: Indices) -> Indices:
 def _blocks(places: Places, sites: Places) -> list[tuple[Indices, Indices]]:
     """Split the places into compact blocks, each with the sites nearest to its members."""
     points = lifted(places.position, places.normals)
-    ranks = range(1, min(NEIGHBOURS, len(sites)) + 1)
-    tree = build_tree(lifted(sites.position, sites.normals))
     # A balanced tree keeps the points in an order whose halves, quarters and so on are its boxes.
     order = KDTree(points.round(6), leafsize=BLOCK // 2).indices
     blocks = np.array_split(order, 2 ** max(int(np.log2(len(points) / BLOCK)), 0))
-    scouts = np.concatenate(
-        [block[np.linspace(0, len(block) - 1, 40, dtype=int)] for block in blocks]
-    )
-    nearest = tree.query(points[scouts], k=ranks, workers=-1)[1].reshape(len(blocks), 40, -1)
+    scouts = [block[np.linspace(0, len(block) - 1, SCOUTS, dtype=int)] for block in blocks]
+    asking, among = points[np.concatenate(scouts)], lifted(sites.position, sites.normals)
+    nearest = neighbours(among, asking, NEIGHBOURS)[1].reshape(len(blocks), SCOUTS, -1)
     found = []
     for block, near in zip(blocks, nearest, strict=True):
         unique, rank = np.unique(near.T, return_index=True)

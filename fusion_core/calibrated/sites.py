@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from fusion_core.arrays import Array, Indices
-from fusion_core.calibrated.chart import XC, Chart, Located
+from fusion_core.calibrated.chart import WING, XC, Chart, Located
 from fusion_core.calibrated.rows import combine
 from fusion_core.case import Case
 from fusion_core.surface.geometry import lengths
-from fusion_core.surface.skin import Skin, averaging, lattice
+from fusion_core.surface.skin import Skin, averaging, build_tree, lattice
 
 # In local chords, on a section and on a surface.
 SPACING = {1: 2e-4, 2: 0.005}
@@ -70,7 +70,7 @@ def _unswept(where: Located) -> Skin:
 
 def boxes(where: Located, spacing: float) -> Indices:
     """Group points by boxes of this size along the chord, and by the way they face."""
-    wide = np.where(where.near_wing > 0.85, 1.0, BODY)[:, None]
+    wide = np.where(where.near_wing > WING, 1.0, BODY)[:, None]
     size = spacing * np.array([1, 1.5, 3])
     turn = where.normals[:, ::2] / min(25 * spacing, 0.8)
     # Without its sign, the two skins of a flat trailing edge could share a box.
@@ -89,8 +89,14 @@ def lifted(position: Array, normals: Array, turn: float = 0.1) -> Array:
     return np.hstack([position, turn * normals])
 
 
+def neighbours(points: Array, asking: Array, count: int) -> tuple[Array, Indices]:
+    """For each point that asks, the distances and numbers of up to `count` nearest points."""
+    return build_tree(points).query(asking, k=range(1, min(count, len(points)) + 1), workers=-1)
+
+
 def sample(position: Array, normals: Array, odds: Array, count: int) -> Indices:
     """About `count` points, as if at random, but the same ones when the points move a little."""
     box = np.floor(lifted(position, normals) / 0.0137 + 0.4137)
+    # A hash of the small box that each point is in serves as its random number.
     draw = np.sin(box @ [12.9898, 78.233, 37.719, 4.581, 93.989, 57.131]) * 43758.5453 % 1
     return np.sort(np.argsort(draw / odds, kind="stable")[:count])

@@ -122,7 +122,7 @@ def make_case(
     if taps is not None:
         points, records = align_taps(taps.points, target, [*motions, stated][0], options.register)
         taps = Taps(points, taps.cp, names=taps.names, sigma=taps.sigma)
-        placed, set_aside = _live_taps(taps, cfd, skin, options)
+        placed, set_aside = _live_taps(taps, cfd, cp, skin, options)
         alignment += records
     return Case(
         cfd, skin, frame, np.nan_to_num(cp), tuple(placed_paints), placed, set_aside, (*alignment,)
@@ -183,13 +183,20 @@ def _paint_readings(paint: Surface, options: Options) -> tuple[Array, Array]:
 
 
 def _live_taps(
-    taps: Taps, cfd: Surface, skin: Skin, options: Options
+    taps: Taps, cfd: Surface, cfd_cp: Array, skin: Skin, options: Options
 ) -> tuple[PlacedTaps, dict[str, str]]:
     cp = to_cp(taps.cp, what="taps' Cp", valid_range=options.valid_range)
     placed, off = place_taps(taps, cfd, skin)
     dead = np.isnan(cp)
     if (dead | off).all():
         raise InputError("No tap has a valid reading.")
+    # A few taps show a pressure ratio only against the CFD: they stay near 1 where it does not.
+    live, under = cp[~(dead | off)], float(np.median(cfd_cp[placed.cells[~(dead | off)]]))
+    if len(live) > 3 and under < 0.15 < live.min() and np.median(live) > under + 0.6:
+        raise InputError(
+            f"The taps run from {live.min():.4g} to {live.max():.4g} where the CFD's Cp is about "
+            f"{under:.2g}, so they hold a pressure ratio or -Cp; give Cp."
+        )
     reasons = {
         taps.names[i]: "dead" if dead[i] else "off the surface" for i in np.flatnonzero(dead | off)
     }

@@ -18,6 +18,11 @@ COMMAND = (
     "fuse --cfd cfd.vtp --alpha 2 --area 8 --chord 1 --moment-center 0.25 0 0 --half-model "
     "--method paper -o fused.vtp --report report.json"
 )
+ROW = np.flatnonzero(np.isclose(CFD.centroids[:, 1], np.sort(CFD.centroids[:, 1])[len(CP) // 3]))[
+    ::7
+]
+BLOCKS = """<VTKFile type="vtkMultiBlockDataSet" version="1.0"><vtkMultiBlockDataSet>
+<DataSet index="0" file="cfd.vtp"/></vtkMultiBlockDataSet></VTKFile>"""
 TETRAHEDRON = """# vtk DataFile Version 3.0
 a volume
 ASCII
@@ -46,10 +51,15 @@ def run(tmp_path, monkeypatch):
         "dead": with_cp(CFD, np.full(len(CP), -999)),
         "pascals": with_cp(CFD, 101325 + 2e4 * CP),
         "millimetres": replace(CFD, points=1000 * CFD.points),
+        "kilometres": replace(CFD, points=CFD.points / 1000),
         "cloud": Surface.from_points(CFD.centroids, point_data={"Cp": CP}),
     }
     for name, surface in surfaces.items():
         io.write_surface(f"{name}.vtp", surface)
+    (x, y, z), cp = CFD.centroids[ROW].T, CP[ROW]
+    io.write_table("ratio.csv", {"x": x, "y": y, "z": z, "Cp": 1 + 0.4 * cp})
+    io.write_table("inches.csv", {"x": x / 25.4, "y": y / 25.4, "z": z / 25.4, "Cp": cp})
+    Path("blocks.vtm").write_text(BLOCKS)
     Path("empty.vtp").touch()
     Path("volume.vtk").write_text(TETRAHEDRON)
     return lambda more="": main(f"{COMMAND} {more}".split())
@@ -83,6 +93,23 @@ def test_negative_numbers_with_exponents_are_values(run):
     assert (reference["alpha"], reference["moment_center"][2]) == (-0.1, -0.0025)
 
 
+def test_a_dead_tap_may_have_a_code_for_its_sigma_too(run):
+    (x, y, z), cp, sigma = CFD.centroids[ROW].T, CP[ROW], np.full(len(ROW), 0.01)
+    cp[0] = sigma[0] = -999
+    io.write_table("taps.csv", {"x": x, "y": y, "z": z, "Cp": cp, "sigma": sigma})
+    assert run("--taps taps.csv") == 0
+    assert json.loads(Path("report.json").read_text())["taps_set_aside"] == {"1": "dead"}
+
+
+@pytest.mark.parametrize(
+    ("cp", "more"), [(1 + 0 * CP, ""), (1 + 0.1 * CP, "--cfd-array Cp --cfd-freestream 0 1")]
+)
+def test_cp_may_be_high_everywhere(run, cp, more):
+    io.write_surface("high.vtp", with_cp(CFD, cp))
+    assert run(f"--cfd high.vtp {more}") == 0
+    assert io.read_surface("fused.vtp").cell_data["Cp_CFD"] == pytest.approx(cp)
+
+
 def test_running_loads_table(run):
     assert run("--running-loads span.csv") == 0
     table = np.genfromtxt("span.csv", delimiter=",", names=True)
@@ -102,6 +129,10 @@ def test_running_loads_table(run):
         ("--psp pascals.vtp", "pressure and not Cp"),
         ("--psp dead.vtp", "no valid"),
         ("--psp millimetres.vtp", "4000"),
+        ("--psp kilometres.vtp", "does not lie on"),
+        ("--taps inches.csv", "units"),
+        ("--taps ratio.csv", "pressure ratio"),
+        ("--cfd blocks.vtm -o cfd.vtp", "already an input"),
         ("--load CL=0.5:0", "sigma"),
         ("--load CD=0.03:0.001", "offset"),
         ("--load CY=0:0.01", "lateral"),

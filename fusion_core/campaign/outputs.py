@@ -15,6 +15,7 @@ from fusion_core.campaign.plan import fingerprint
 from fusion_core.campaign.table import CONDITIONS, Run
 from fusion_core.errors import InputError
 from fusion_core.io.atomic import replacing
+from fusion_core.io.companions import with_companions
 from fusion_core.result import Fusion
 from fusion_core.surface.loads import LOADS
 
@@ -44,7 +45,9 @@ class Folder:
         """Make the folder, unless writing in it would replace an input."""
         outputs = [self.path / "campaign.pvd", self.path / "loads.csv"]
         outputs += [path for run in runs for path in self.files(run)]
-        taken = {str(path.resolve()).lower() for path in inputs}
+        taken = {
+            str(file.resolve()).lower() for path in {*inputs} for file in with_companions(path)
+        }
         for path in outputs:
             if str(path.resolve()).lower() in taken:
                 raise InputError(f"{path} is an input, so choose another folder for the output.")

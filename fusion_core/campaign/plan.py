@@ -2,33 +2,24 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 
 from fusion_core.campaign.interpolation import interpolation_weights
 from fusion_core.campaign.table import Run
 from fusion_core.errors import InputError
-from fusion_core.io.ensight_claims import FILES
-from fusion_core.io.plot3d import FUNCTIONS, GRIDS
+from fusion_core.io.companions import companions
 from fusion_core.io.source import existing
 from fusion_core.surface.loads import LOADS
 from fusion_core.surface.pressure import Freestream
 from fusion_core.version import __version__
-
-# Formats that spread one surface over several files.
-INDEXES = (".vtm", ".vtpd", ".vtpc", ".pvtp", ".pvtu", ".pvts")
-ENSIGHT = (".case", ".encas")
-PLOT3D = (*GRIDS, *FUNCTIONS)
 
 
 @dataclass(frozen=True)
@@ -61,31 +52,11 @@ class Library:
 def digest(path: Path) -> str:
     """A hash of a file's contents, and of the other files that are read with it."""
     total = hashlib.sha256()
-    for file in (path, *_companions(path)):
+    for file in (path, *companions(path)):
         with existing(file).open("rb") as stream:
             while block := stream.read(2**20):
                 total.update(block)
     return total.hexdigest()
-
-
-def _companions(path: Path) -> Iterator[Path]:
-    suffix = existing(path).suffix.lower()
-    if suffix in INDEXES:
-        with suppress(ElementTree.ParseError):  # the reader says what is wrong with it
-            for element in ElementTree.parse(path).iter():
-                if name := element.get("file") or element.get("Source"):
-                    yield path.parent / name
-                    if Path(name).suffix.lower().startswith(".pvt") and not suffix.startswith(
-                        ".pvt"
-                    ):
-                        yield from _companions(path.parent / name)
-    elif suffix in ENSIGHT:
-        for _, quoted, bare in FILES.findall(path.read_text(errors="replace")):
-            pattern = glob.escape(str(path.parent / (quoted or bare))).replace("[*]", "[0-9]")
-            yield from map(Path, sorted(glob.glob(pattern)))
-    elif suffix in PLOT3D:
-        beside = sorted(path.parent.glob(f"{glob.escape(path.stem)}.*"))
-        yield from (file for file in beside if file.suffix.lower() in (*PLOT3D, ".nam"))
 
 
 def fingerprint(*parts: Any) -> str:

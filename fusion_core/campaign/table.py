@@ -15,7 +15,7 @@ from fusion_core.errors import FusionWarning, InputError
 from fusion_core.inference.balance import DEFAULT_SIGMA
 from fusion_core.io.layout import MISSING
 from fusion_core.surface.loads import LOADS
-from fusion_core.surface.pressure import Freestream, plain
+from fusion_core.surface.pressure import SENTINELS, Freestream, plain
 
 MAX_RUNS = 2000
 CONDITIONS = {
@@ -108,6 +108,13 @@ def read_runs(path: Path) -> list[Run]:
     }
     for needed in ("cfd", "alpha"):
         table.text(found[needed] or needed)
+    # Beside a force in capitals, Cl and Cn are the usual names of two moments.
+    for force, other, moment in (("CL", "Cn", "CYAW"), ("CN", "Cl", "CROLL")):
+        if found[force] == force and found[other.upper()] == other:
+            raise InputError(
+                f"In {path}, {other} could be a force or a moment; "
+                f"head it {other.upper()} or {moment}."
+            )
     unused = [h for h in table if h not in found.values() and plain(h) not in ("note", "notes")]
     if unused:
         listed = ", ".join(map(repr, unused))
@@ -126,6 +133,7 @@ def read_runs(path: Path) -> list[Run]:
         }
         cells = {key: column[row] for key, column in numbers.items()}
         given = {k: v for k, v in cells.items() if not isinstance(v, str) and not np.isnan(v)}
+        given = {k: v for k, v in given.items() if not (k in LOADS and v in SENTINELS)}
         run = Run(name, files, given)
         faults = [cell for cell in cells.values() if isinstance(cell, str)] + _faults(run, line)
         if (first := lines.setdefault(run.stem.lower(), line)) != line:

@@ -46,8 +46,8 @@ def work(
 ) -> None:
     """Fuse one run and write its files."""
     run, inputs = job.run, _inputs(job, settings)
-    loads, shared = run.loads(), inputs.pop("offset")
-    offsets = {name: shared[name] for name in loads if name in shared} | run.loads("_offset", 0.0)
+    loads, given = run.loads(), inputs.pop("offset") | run.loads("_offset", 0.0)
+    offsets = {name: given[name] for name in loads if name in given}
     if library is None:
         result = fuse(load=loads, offset=offsets, **inputs)
     else:

@@ -1,7 +1,6 @@
 """`fusion-core fuse`: one condition."""
 
 import argparse
-import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +13,7 @@ from fusion_core.fusion import fuse
 from fusion_core.html import html_report
 from fusion_core.io import write_table
 from fusion_core.io.atomic import replacing
+from fusion_core.io.companions import with_companions
 from fusion_core.io.formats import check_writable
 from fusion_core.options import METHODS
 
@@ -23,8 +23,6 @@ def add_to(commands: Any) -> None:
         "fuse", help="fuse one condition", argument_default=argparse.SUPPRESS
     )
     parser.set_defaults(run=run)
-    # Before Python 3.14, argparse takes a number such as -2.5e-3 for an option.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument
     add("--cfd", required=True, metavar="FILE", help="the CFD surface, with Cp")
     add("--psp", action="append", metavar="FILE", help="paint; repeat for more measurements")
@@ -66,7 +64,7 @@ def run(
 ) -> int:
     check_writable(output)
     inputs = [settings.get(key) for key in ("cfd", "taps", "markers")] + settings.get("psp", [])
-    taken = {Path(path).resolve() for path in inputs if path}
+    taken = {file.resolve() for path in inputs if path for file in with_companions(Path(path))}
     for path in filter(None, (output, report, html, loads_csv)):
         if Path(path).resolve() in taken:
             raise InputError(f"{path} is already an input or an output; choose another name.")

@@ -1,12 +1,15 @@
 """The options that every command shares. Their names are the keywords of `fuse`."""
 
 import argparse
+import re
 from contextlib import suppress
 from typing import Any
 
 
 def add_reference(parser: argparse.ArgumentParser) -> None:
     """The reference values, which are never guessed."""
+    # Before Python 3.14, argparse takes a number such as -2.5e-3 for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument_group("reference values, in the CFD mesh's units").add_argument
     add("--area", type=float, required=True, help="reference area; the whole model's if half")
     add("--chord", type=float, required=True, help="reference chord")

@@ -17,7 +17,7 @@ NUMBER = re.compile(
 )
 MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\N{EM DASH}"}
 UNIT = re.compile(r"|\[.*\]|\(.*\)|-+|%|°|[cm]?m|in\.?|inch(es)?|ft|deg|k?pa|ps[if]", re.IGNORECASE)
-SUMMARIES = {"total", "totals", "sum", "average"}
+SUMMARIES = {"total", "totals", "sum", "average", "mean"}
 SAMPLE = 300  # rows that show the layout
 
 

@@ -14,7 +14,7 @@ from fusion_core.io.source import File
 from fusion_core.io.tables import Table, read_table
 from fusion_core.surface.loads import Frame
 from fusion_core.surface.mesh import Surface
-from fusion_core.surface.pressure import CP_NAMES, plain, read_cp
+from fusion_core.surface.pressure import CP_NAMES, SENTINELS, plain, read_cp
 from fusion_core.surface.sections import cut
 from fusion_core.surface.taps import MAX_TAPS, Taps
 
@@ -48,11 +48,12 @@ def read_taps(path: File, surface: Surface, frame: Frame) -> Taps:
         listed = ", ".join(map(repr, list(table)[:20]))
         raise InputError(f"{path} needs columns x, y, z or eta, x/c, side (it has {listed}).")
     name, sigma = next(filter(None, map(table.find, NAME)), None), table.find(*SIGMA)
+    dead = np.isnan(cp) | np.isin(cp, SENTINELS)
     return Taps(
         points,
         cp,
         names=[text or str(i + 1) for i, text in enumerate(table.text(name))] if name else None,
-        sigma=np.where(np.isnan(cp), np.nan, table.numbers(sigma)) if sigma else None,
+        sigma=np.where(dead, np.nan, table.numbers(sigma)) if sigma else None,
     )
 
 

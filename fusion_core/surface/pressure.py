@@ -80,6 +80,8 @@ def to_cp(
     known = cp[~np.isnan(cp)]
     # Pressure over its freestream value is in range, but unlike Cp it is never near zero.
     ratio = len(known) > 30 and known.min() > 0.15 and np.median(known) > 0.5
+    # A blunt nose may be so too. Then a freestream of 0 and 1 says that the values are Cp.
+    ratio = ratio and np.ptp(known) > 0 and (freestream is None or tuple(freestream) != (0, 1))
     if ratio or wild.sum() > max(0.1 * len(known), 1):
         raise InputError(
             f"The {what} runs from {known.min():.4g} to {known.max():.4g}, which is pressure and "

@@ -21,6 +21,7 @@ MARKER_MISFIT = 0.1
 MOST_SLACK = 0.015  # of a fit by closest points
 # The least share of a measurement that must lie on the CFD, which may leave parts out.
 OVERLAP = 0.3
+SMALLEST = 0.03  # chords across a paint
 AXIS = r"([-+]?)([xyz])"
 
 
@@ -121,7 +122,7 @@ def _check_overlap(points: Array, distances: Array, target: Target, what: str) -
     box = np.array([[x.min(), x.max()] for x in points.T]).T
     size = float(lengths(box[1] - box[0])) / target.frame.chord
     on = distances <= min(2.5 * REACH, max(0.02 * size, FITS))
-    if on.mean() >= OVERLAP:
+    if on.mean() >= OVERLAP and (size > SMALLEST or what == "taps"):
         return on
     low, high, start, end = (
         f"({x:.4g}, {y:.4g}, {z:.4g})" for x, y, z in (*box, *target.surface.bounds)

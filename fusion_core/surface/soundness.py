@@ -24,7 +24,7 @@ def check_wall(surface: Surface, skin: Skin, cp: Array) -> None:
     if share > 0.15:
         raise InputError(
             f"About {share:.0%} of the CFD surface lies on top of another part of it, which would "
-            "count its load twice; choose zones that do not overlap."
+            "count its load twice; choose zones that do not overlap, or mend the chord's units."
         )
 
 

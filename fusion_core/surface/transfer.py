@@ -123,6 +123,11 @@ def place_taps(taps: Taps, cfd: Surface, skin: Skin) -> tuple[PlacedTaps, Mask]:
     """Find each tap's cell, and say which taps are too far from the surface to be on it."""
     cells, apart = locate(cfd, skin, taps.points)
     off = apart > OFF_SURFACE * skin.chord
+    # In too large a unit the taps shrink to a speck at the origin, which may be near the nose.
+    size = np.linalg.norm(np.ptp(taps.points, axis=0))
+    if len(taps) > 3 and size > 0 and abs(taps.points).max() < 0.3 * skin.chord:
+        astray = apart > 0.05 * size
+        off = astray if astray.mean() > 0.5 else off
     if off.mean() > 0.3:
         boxes = [taps.points.min(axis=0), taps.points.max(axis=0), *cfd.bounds]
         low, high, start, end = (f"({x:.4g}, {y:.4g}, {z:.4g})" for x, y, z in boxes)

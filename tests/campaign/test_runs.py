@@ -9,6 +9,7 @@ from data import rae2822
 from fusion_core import FusionWarning, InputError, Surface, fuse, fuse_with_snapshots, io
 from fusion_core.campaign.plan import digest
 from fusion_core.campaign.work import read
+from fusion_core.cli import main
 from fusion_core.fusion import read_case
 
 pytestmark = pytest.mark.filterwarnings("ignore::fusion_core.FusionWarning")
@@ -208,6 +209,31 @@ def test_an_output_never_replaces_an_input(tunnel):
     with pytest.raises(InputError, match="cfd3.vtp is an input"):
         tunnel.run()
     assert (tunnel.folder / "cfd3.vtp").read_bytes() == before
+
+
+def test_an_output_never_replaces_a_piece_of_an_input(tunnel):
+    (tunnel.folder / "blocks.vtm").write_text('<VTKFile><DataSet file="cfd1.vtp"/></VTKFile>')
+    tunnel.rows[0] |= {"name": "cfd1", "cfd": "blocks.vtm"}
+    tunnel.output = tunnel.folder
+    with pytest.raises(InputError, match="is an input"):
+        tunnel.run()
+
+
+def test_a_dead_balance_channel_is_no_reading_and_needs_no_offset(tunnel):
+    tunnel.rows = [tunnel.rows[0] | {"CM": -999, "CM_offset": 0.001}]
+    loads = tunnel.run()[0].report["loads"]
+    assert "measured" in loads["CL"] and "measured" not in loads["CM"]
+
+
+def test_a_yawing_moment_is_not_taken_for_the_normal_force(tunnel):
+    tunnel.rows[0]["Cn"] = 0.001
+    with pytest.raises(InputError, match="CN or CYAW"):
+        tunnel.run()
+
+
+def test_negative_numbers_with_exponents_are_values(tunnel):
+    del tunnel.rows[1:]
+    assert main([*tunnel.arguments(), "--moment-center", "0.25", "-2.5e-3", "0"]) == 0
 
 
 def test_a_repeated_mesh_keeps_its_geometry_and_takes_new_values(tunnel):

@@ -21,7 +21,7 @@ SAVED = {
     "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
     "capitals and units": CLEAN.replace("name,x,Cp", "NAME , X (in), c_p"),
     "row of units": CLEAN.replace("Cp\n", "Cp\n,[in],-\n"),
-    "repeated headings": CLEAN.replace("B 2", "name,x,Cp\nB 2") + "Total,1204,0\n",
+    "repeated headings": CLEAN.replace("B 2", "name,x,Cp\nB 2") + "Total,1204,0\nMean,602,0\n",
     "thousands": CLEAN.replace("1200.5", '"1,200.5"'),
 }
 FLAT = Frame(alpha=0, area=1, chord=1, moment_center=(0.25, 0, 0))

@@ -19,7 +19,7 @@ from fusion_core.surface.loads import Frame
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.pressure import find_array, read_cp, to_cp
 from fusion_core.surface.registration import align, align_taps, stated_motion
-from fusion_core.surface.sections import cut
+from fusion_core.surface.sections import elements
 from fusion_core.surface.skin import Skin
 from fusion_core.surface.soundness import check_wall
 from fusion_core.surface.taps import Taps
@@ -60,8 +60,8 @@ class Case:
             for name, paint in zip(names, self.paints, strict=False)
         }
         if self.taps is not None and self.surface.dimension == 1:
-            order = cut(self.surface, self.frame).cells
-            mapped["taps"] = map_taps_round(_pooled(self.taps), self.surface, order)
+            orders = [element.cells for element in elements(self.surface, self.frame)]
+            mapped["taps"] = map_taps_round(_pooled(self.taps), self.surface, *orders)
         elif self.taps is not None:
             mapped["taps"] = map_taps(_pooled(self.taps), self.skin)
         return mapped

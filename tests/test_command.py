@@ -110,6 +110,14 @@ def test_cp_may_be_high_everywhere(run, cp, more):
     assert io.read_surface("fused.vtp").cell_data["Cp_CFD"] == pytest.approx(cp)
 
 
+def test_taps_that_are_a_speck_on_the_nose_take_the_scale(run):
+    (x, y, z), cp = CFD.centroids[ROW].T / 1000, CP[ROW]
+    io.write_table("taps.csv", {"x": x, "y": y, "z": z, "Cp": cp})
+    assert run("--taps taps.csv --scale 1000") == 0
+    gaps = io.read_surface("fused.vtp").cell_data["gap_filled"]
+    assert np.array_equal(np.flatnonzero(gaps == 0), ROW)
+
+
 def test_running_loads_table(run):
     assert run("--running-loads span.csv") == 0
     table = np.genfromtxt("span.csv", delimiter=",", names=True)

@@ -13,6 +13,7 @@ from fusion_core.arrays import Array, Mask
 from fusion_core.errors import InputError
 from fusion_core.surface.closest import FEWEST, REACH, STILL, Motion, Target
 from fusion_core.surface.geometry import lengths
+from fusion_core.surface.taps import is_speck
 
 SAMPLES = 1000
 # In chords: points this close fit already, and markers further apart do not match.
@@ -107,9 +108,14 @@ def align_taps(
     points: Array, target: Target, motion: Motion, register: bool
 ) -> tuple[Array, list[dict[str, Any]]]:
     """Taps may be in the CFD's frame or in the paint's, so they take the one that fits."""
-    if np.quantile(target.distances(points), 0.9) < FITS:
+
+    def shrunk(start: Motion) -> bool:
+        moved = start.rigid(points)
+        return is_speck(moved / target.frame.chord, target.distances(moved))
+
+    if np.quantile(target.distances(points), 0.9) < FITS and not shrunk(STILL):
         return points, []
-    start = min((STILL, motion), key=lambda start: target.cost(points, start))
+    start = min((STILL, motion), key=lambda start: (shrunk(start), target.cost(points, start)))
     try:
         motion, record = align(points, target, start, register=register, what="taps")
     except InputError:

@@ -74,14 +74,18 @@ def semispan(surface: Surface, frame: Frame) -> float:
     return float(np.copysign(frame.span / 2, tip) if frame.span else tip)
 
 
+def elements(aerofoil: Surface, frame: Frame) -> list[Section]:
+    """Each contour of an aerofoil, such as its slat, main element and flap."""
+    ends = aerofoil.points[aerofoil.connectivity.reshape(-1, 2)]
+    return _loops(aerofoil, frame, np.arange(len(aerofoil)), ends)
+
+
 def cut(surface: Surface, frame: Frame, eta: float = 0.5) -> Section:
     """The wing's section at this fraction of the half span. An aerofoil is its own section."""
     if surface.dimension == 0:
         raise InputError("A section needs a mesh with cells, and this surface has only points.")
     if surface.dimension == 1:
-        ends = surface.points[surface.connectivity.reshape(-1, 2)]
-        loops = _loops(surface, frame, np.arange(len(surface)), ends)
-        return max(loops, key=lambda loop: loop.chord)
+        return max(elements(surface, frame), key=lambda loop: loop.chord)
     loops = _slice(surface, frame, eta)
     if not loops:
         raise InputError(f"The surface has no section at {eta:g} of the half span.")

@@ -52,3 +52,12 @@ class Taps:
     def __getitem__(self, which: Mask | Indices | slice) -> Taps:
         names = np.array(self.names)[which].tolist()
         return Taps(self.points[which], self.cp[which], names=names, sigma=self.sigma[which])
+
+
+def is_speck(points: Array, apart: Array) -> bool:
+    """Whether taps, this far from the surface, are in too large a unit. Both are in chords.
+
+    They then shrink to the origin, and may be near the nose without following its shape.
+    """
+    size = np.linalg.norm(np.ptp(points, axis=0))
+    return bool(len(points) > 3 and abs(points).max() < 0.3 and np.median(apart) > 0.05 * size > 0)

@@ -10,7 +10,7 @@ from fusion_core.arrays import Array, Indices, Mask
 from fusion_core.errors import InputError
 from fusion_core.surface.mesh import Surface
 from fusion_core.surface.skin import SAME_SKIN, Skin, dot, locate
-from fusion_core.surface.taps import Taps
+from fusion_core.surface.taps import Taps, is_speck
 
 # In chords. Readings spread this far, and the CFD is kept beyond: a wing says nothing of a nose.
 TAP_REACH = 0.3
@@ -123,11 +123,7 @@ def place_taps(taps: Taps, cfd: Surface, skin: Skin) -> tuple[PlacedTaps, Mask]:
     """Find each tap's cell, and say which taps are too far from the surface to be on it."""
     cells, apart = locate(cfd, skin, taps.points)
     off = apart > OFF_SURFACE * skin.chord
-    # In too large a unit the taps shrink to a speck at the origin, which may be near the nose.
-    size = np.linalg.norm(np.ptp(taps.points, axis=0))
-    if len(taps) > 3 and size > 0 and abs(taps.points).max() < 0.3 * skin.chord:
-        astray = apart > 0.05 * size
-        off = astray if astray.mean() > 0.5 else off
+    off |= is_speck(taps.points / skin.chord, apart / skin.chord)
     if off.mean() > 0.3:
         boxes = [taps.points.min(axis=0), taps.points.max(axis=0), *cfd.bounds]
         low, high, start, end = (f"({x:.4g}, {y:.4g}, {z:.4g})" for x, y, z in boxes)
@@ -147,21 +143,27 @@ def map_taps(placed: PlacedTaps, skin: Skin) -> Mapped:
     return _read_at(placed, np.where(reached, placed.taps.cp[near], np.nan))
 
 
-def map_taps_round(placed: PlacedTaps, section: Surface, order: Indices) -> Mapped:
-    """Interpolate taps along a section, whose cells run round it in this order."""
-    arc = np.full(len(section), np.nan)
-    arc[order] = np.cumsum(section.areas[order]) - section.areas[order] / 2
-    ahead = np.zeros((len(section), 3))
-    ahead[order] = np.gradient(section.centroids[order], axis=0)
-    ahead = ahead[placed.cells]
-    slide = dot(placed.taps.points - section.centroids[placed.cells], ahead)
-    where = arc[placed.cells] + slide / np.sqrt(dot(ahead, ahead) + 1e-300)
-    on = ~np.isnan(where)
-    cp = np.interp(arc, where[on], placed.taps.cp[on], period=section.areas[order].sum())
+def map_taps_round(placed: PlacedTaps, section: Surface, *orders: Indices) -> Mapped:
+    """Interpolate taps along each contour of a section, whose cells run round it in order."""
+    cp = np.full(len(section), np.nan)
+    for order in orders:
+        on = np.isin(placed.cells, order)
+        if not on.any() or len(order) < 2:
+            continue
+        arc, ahead = np.zeros(len(section)), np.zeros((len(section), 3))
+        arc[order] = np.cumsum(section.areas[order]) - section.areas[order] / 2
+        ahead[order] = np.gradient(section.centroids[order], axis=0)
+        cells, taps = placed.cells[on], placed.taps[on]
+        slide = dot(taps.points - section.centroids[cells], ahead[cells])
+        where = arc[cells] + slide / np.sqrt(dot(ahead[cells], ahead[cells]) + 1e-300)
+        cp[order] = np.interp(arc[order], where, taps.cp, period=section.areas[order].sum())
     return _read_at(placed, cp)
 
 
 def _read_at(placed: PlacedTaps, cp: Array) -> Mapped:
+    """A tap reads its own cell, even one so large that its centroid is out of reach."""
+    missed = np.isnan(cp[placed.cells])
+    cp[placed.cells[missed]] = placed.taps.cp[missed]
     gap = np.ones(len(cp), dtype=bool)
     gap[placed.cells] = False
     return Mapped(cp, gap)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fusion_core import InputError, Surface, Taps
+from fusion_core import InputError, Surface, Taps, fuse
+from fusion_core.io.zones import join
 from fusion_core.surface.skin import Skin, averaging, clusters, locate
 from fusion_core.surface.transfer import (
     map_paint,
@@ -12,7 +13,7 @@ from fusion_core.surface.transfer import (
     orient_paint,
     place_taps,
 )
-from tests.shapes import contour, wing
+from tests.shapes import REFERENCE, contour, wing, with_cp
 
 CFD = wing(80, 40, thickness=0.03)
 
@@ -130,6 +131,20 @@ def test_taps_interpolate_round_a_section():
     placed, _ = place_taps(Taps(points, points @ [1, 5]), section, skin_of(section))
     result = map_taps_round(placed, section, np.arange(400))
     assert result.cp == pytest.approx(section.centroids @ [1, 5, 0], abs=0.004)
+
+
+def test_taps_on_a_flap_fill_the_flap_alone():
+    flap = 0.3 * contour(40) + [1.02, -0.05]
+    section = with_cp(join([*map(Surface.from_contour, (contour(40), flap))]), np.zeros(80))
+    result = fuse(section, taps=Taps(flap[5::10], np.full(4, -1.0)), method="paper", **REFERENCE)
+    assert result.cp_measured == pytest.approx(np.repeat([0, -1], 40))
+
+
+def test_a_tap_reads_a_cell_that_is_larger_than_its_reach():
+    cfd = wing(40, 1)
+    point = cfd.centroids[10] + [0, 1, 0]
+    result = map_taps(place_taps(Taps([point], [-1.0]), cfd, skin_of(cfd))[0], skin_of(cfd))
+    assert result.cp[~result.gap].tolist() == [-1]
 
 
 def test_interpolation_is_nearly_exact_for_a_linear_field():

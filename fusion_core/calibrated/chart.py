@@ -31,6 +31,7 @@ class Located(Rows):
     on_wing: Array
     near_wing: Array
     near_tip: Array
+    lifting: Array  # `near_wing`, unless the wing is so small that the body carries the loads
 
     @property
     def lower(self) -> Mask:
@@ -52,6 +53,7 @@ class Chart:
     nose: Array  # (stations, 2): x and z of the leading edge
     chord: Array
     sections: dict[int, Section]  # by station
+    wing_share: float  # of the surface's area
 
     def locate(self, points: Array, normals: Array) -> Located:
         (x, y, z), normals = self.axes @ points.T, normals @ self.axes.T
@@ -76,7 +78,8 @@ class Chart:
         inboard = np.maximum(abs(self.y).max() - abs(y), 0) / chord
         near_tip = near_wing * np.exp(-inboard / 0.1) * (len(self.y) > 1)
         position = np.column_stack([xc, at(span), height])
-        return Located(position, normals, row, on_wing, near_wing, near_tip)
+        lifting = np.maximum(near_wing, 1 - self.wing_share / 0.25)
+        return Located(position, normals, row, on_wing, near_wing, near_tip, lifting)
 
 
 def make_chart(case: Case) -> Chart:
@@ -84,8 +87,9 @@ def make_chart(case: Case) -> Chart:
     axes = frame.axes(surface)
     low, high = np.sort(surface.bounds @ axes[1])
     count = int(np.clip((high - low) / frame.chord / STATION_SPACING + 0.4137, 12, 120))
-    y = low + (high - low) * np.linspace(0.002, 0.998, count if surface.dimension == 2 else 1)
-    sections = _wing_sections(case, y)
+    spans = surface.dimension == 2 and high - low > 1e-6 * frame.chord  # a lone fin does not
+    y = low + (high - low) * np.linspace(0.002, 0.998, count if spans else 1)
+    sections = _wing_sections(case, y) if spans or surface.dimension == 1 else {}
     stations = np.array(list(sections), dtype=int)
     is_wing = np.isin(np.arange(len(y)), stations)
     outline = np.tile([surface.bounds[0, 0], 0, frame.chord], (len(y), 1))
@@ -104,7 +108,9 @@ def make_chart(case: Case) -> Chart:
     if sections:
         outline = np.column_stack([np.interp(y, y[is_wing], c) for c in outline[is_wing].T])
     sections |= {k: sections[beside] for k, beside in extended.items()}
-    return Chart(axes, y, is_wing, outline[:, :2], outline[:, 2], sections)
+    width = (high - low) / len(y) if surface.dimension == 2 else 1
+    share = 2 * width * outline[is_wing, 2].sum() / surface.areas.sum()
+    return Chart(axes, y, is_wing, outline[:, :2], outline[:, 2], sections, share)
 
 
 def _wing_sections(case: Case, y: Array) -> dict[int, Section]:

@@ -31,6 +31,7 @@ def describe(where: Located, cfd: Array, shocks: Alignment) -> Places:
     suction = np.maximum(-mean - 0.4, 0)
     features = {
         "wing": near,
+        "lifting": where.lifting,
         "body": 1 - near,
         "multiple": mean * near,
         "body_multiple": mean * (1 - near),

@@ -75,7 +75,7 @@ class Places(Rows):
     def modes(self, parameters: Parameters) -> Array:
         """Errors that a whole skin of the wing shares: too much or too little Cp everywhere."""
         upper = (1 + np.tanh(4 * self.normals[:, 2])) / 2
-        skins = self.features["wing"] * np.array([upper, 1 - upper])
+        skins = self.features["lifting"] * np.array([upper, 1 - upper])
         scale, level = parameters["skin_scale"] * self.mean, parameters["skin_level"]
         return np.vstack([scale * skins, level * skins]).T
 

@@ -114,3 +114,15 @@ def test_a_given_parameter_is_kept_and_a_wrong_one_is_refused():
     for wrong, message in (({"wings": 1.0}, "not a parameter"), ({"wing": 0.0}, "positive")):
         with pytest.raises(InputError, match=message):
             fuse(CFD, parameters=wrong, **FRAME)
+
+
+@pytest.mark.parametrize("shape", ["sphere", "fin"])
+def test_without_a_wing_a_cfd_that_is_too_weak_is_not_blamed_on_the_paint(shape):
+    x, z = np.meshgrid(np.linspace(0, 1, 9), np.linspace(0, 2, 9))
+    body = shapes.sphere(10) if shape == "sphere" else shapes.grid(np.stack([x, 0 * x, z], -1))
+    cp = 0.1 * body.centroids[:, 0] - 0.5 * body.normals[:, 1] - 0.5 * body.normals[:, 2]
+    side = integrate_loads(body, Frame(**FRAME), 1.12 * cp)["CY"]
+    sources = shapes.with_cp(body, cp), shapes.with_cp(body, 1.12 * cp)
+    fused = fuse(*sources, load={"CY": (side, 0.001)}, **FRAME)
+    assert fused.report["loads"]["CY"]["used"]
+    assert rms(body, fused.cp_map - 1.12 * cp) < 0.02

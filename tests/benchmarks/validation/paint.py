@@ -1,5 +1,6 @@
 """Simulated paint on the CRM, against its known truth."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from data import crm
 from data.crm.geometry import CHORD, SEMISPAN, planform
 from data.crm.sampling import interpolation
 from fusion_core import fuse
+from fusion_core.derived import running_loads
 from tests.benchmarks.validation.scores import by_the_paper, plain_fill, score
 
 # The priors were developed on the three other simulated conditions, with seeds below 10.
@@ -30,6 +32,16 @@ def near_shock(mach, alpha):
     if steep.any():
         near[upper] = KDTree(points[steep]).query(points)[0] < 0.05 * CHORD
     return near
+
+
+def load_errors(result, truth):
+    """The rms error, in sigmas, of the sectional lift and the bending moment at three stations."""
+    exact = replace(result, field=replace(result.field, mean=truth))
+    found, true = (running_loads(each, [0.25, 0.55, 0.8]) for each in (result, exact))
+    return {
+        f"{name}_sigmas": score((found[name] - true[name]) / found[f"{name}_sigma"])["rms"]
+        for name in ("cl", "bending")
+    }
 
 
 def draw(mach, alpha, seed, with_taps):
@@ -58,6 +70,7 @@ def draw(mach, alpha, seed, with_taps):
             if sigma is not None and cells.any():
                 row[f"coverage_{name}"] = score(error, sigma, cfd.areas * cells)["coverage"]
         rows.append(row)
+    rows[-1] |= load_errors(ours, test.truth)
     return rows
 
 

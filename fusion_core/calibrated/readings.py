@@ -13,6 +13,7 @@ from fusion_core.calibrated.kernel import Parameters, Places
 from fusion_core.calibrated.rows import Rows
 from fusion_core.calibrated.shock import Alignment
 from fusion_core.calibrated.sites import Grid, sample
+from fusion_core.errors import InputError
 from fusion_core.surface.skin import Skin
 
 TAP = -1
@@ -38,9 +39,24 @@ def make_samples(
     weights = grid.interpolation(where)
     if not grid.section:
         noise = noise + PLACING**2 * grid.cp[weights.indices].reshape(len(cp), -1).var(axis=1)
+    cfd = weights @ grid.cp
+    _check_likeness(cp, cfd, "taps" if source == TAP else "paint")
     # A wing's two skins differ in temperature, but not independently.
     camera = np.hstack([skin.points / skin.chord, 0.5 * skin.normals])
-    return Samples(cp, noise, np.full(len(cp), source), camera, weights @ grid.cp, where)
+    return Samples(cp, noise, np.full(len(cp), source), camera, cfd, where)
+
+
+def _check_likeness(cp: Array, cfd: Array, what: str) -> None:
+    """Refuse readings that no error of the CFD could explain."""
+    if len(cp) < 6 or cfd.std() < 0.1:
+        return
+    if not cp.any():
+        raise InputError(f"Every reading of the {what} is 0; check that the array holds Cp.")
+    if cp.std() > 0.5 * cfd.std() and np.corrcoef(cp, cfd)[0, 1] < -0.8:
+        raise InputError(
+            f"Cp from the {what} rises where the CFD's falls; check whether one of them is -Cp, "
+            "or upside down."
+        )
 
 
 @dataclass(frozen=True)

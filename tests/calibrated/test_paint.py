@@ -126,3 +126,9 @@ def test_without_a_wing_a_cfd_that_is_too_weak_is_not_blamed_on_the_paint(shape)
     fused = fuse(*sources, load={"CY": (side, 0.001)}, **FRAME)
     assert fused.report["loads"]["CY"]["used"]
     assert rms(body, fused.cp_map - 1.12 * cp) < 0.02
+
+
+@pytest.mark.parametrize(("factor", "message"), [(0, "Every reading"), (-1, "-Cp")])
+def test_paint_that_cannot_be_cp_is_refused(factor, message):
+    with pytest.raises(InputError, match=message):
+        fuse(CFD, shapes.with_cp(PAINT, factor * PAINTED), **FRAME)

@@ -89,6 +89,8 @@ class Skin:
             return self._between_two(other, near)
         reach = distance[:, -1:] + 1e-12 * self.chord
         weights = 1 / ((distance / reach) ** 2 + 0.02)
+        # On a coarse mesh the nearest points include some round a corner.
+        weights[:, 1:] *= dot(self.normals[near[:, 1:]], other.normals[:, None]) > 0.2
         weights /= weights.sum(axis=1, keepdims=True)
         arms = (self.points[near] - other.points[:, None]) / reach[..., None]
         arms -= dot(arms, other.normals[:, None])[..., None] * other.normals[:, None]

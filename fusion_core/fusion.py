@@ -15,6 +15,7 @@ from fusion_core.calibrated import calibrated_method
 from fusion_core.case import Case, make_case
 from fusion_core.errors import FusionWarning
 from fusion_core.inference.balance import Loads, make_balance, reconcile
+from fusion_core.io.source import File
 from fusion_core.methods import Method, paper_method
 from fusion_core.options import Options, split_settings
 from fusion_core.report import make_report
@@ -24,7 +25,6 @@ from fusion_core.surface.mesh import Surface
 from fusion_core.surface.taps import Taps
 from fusion_core.threads import one_thread
 
-File = str | os.PathLike[str]
 Paints = Surface | File | Sequence[Surface | File] | None
 Progress = Callable[[float, str], None]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.sparse import csr_matrix
 
 from fusion_core.arrays import Array, Indices
@@ -15,7 +14,7 @@ from fusion_core.calibrated.kernel import Places
 from fusion_core.calibrated.posterior import Belief
 from fusion_core.calibrated.sites import Grid, lifted, neighbours
 from fusion_core.inference.field import Field
-from fusion_core.inference.gaussian import Conditioning
+from fusion_core.inference.gaussian import Conditioning, square_root
 from fusion_core.surface.skin import averaging, build_tree, clusters, row_matrix
 
 NODES = 1200
@@ -62,8 +61,7 @@ def cell_field(
 
     def errors(count: int, rng: np.random.Generator) -> Array:
         blend, correlation = shared()
-        values, vectors = eigh(correlation)
-        nodal = vectors * np.sqrt(np.maximum(values, 0)) @ rng.standard_normal((len(values), count))
+        nodal = square_root(correlation) @ rng.standard_normal((len(correlation), count))
         return blend @ nodal + np.sqrt(own)[:, None] * rng.standard_normal((len(own), count))
 
     return Field(mean[group] + kept * detail, (variance - white)[group] + own, times, errors)

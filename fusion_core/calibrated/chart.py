@@ -90,12 +90,10 @@ def make_chart(case: Case) -> Chart:
     spans = surface.dimension == 2 and high - low > 1e-6 * frame.chord  # a lone fin does not
     y = low + (high - low) * np.linspace(0.002, 0.998, count if spans else 1)
     sections = _wing_sections(case, y) if spans or surface.dimension == 1 else {}
-    stations = np.array(list(sections), dtype=int)
-    is_wing = np.isin(np.arange(len(y)), stations)
+    is_wing = np.isin(np.arange(len(y)), list(sections))
     outline = np.tile([surface.bounds[0, 0], 0, frame.chord], (len(y), 1))
-    if sections:
-        known = np.array([[*(axes @ s.leading_edge)[::2], s.chord] for s in sections.values()])
-        outline = np.column_stack([np.interp(y, y[stations], column) for column in known.T])
+    for k, section in sections.items():
+        outline[k] = *(axes @ section.leading_edge)[::2], section.chord
     # The wing runs on for up to one station beyond its last clean cut, to where it meets the body.
     extended = {}
     for k in np.flatnonzero(~is_wing).tolist():

@@ -18,7 +18,7 @@ from fusion_core.surface.skin import Skin, build_tree, dot
 from fusion_core.surface.transfer import OFF_SURFACE
 
 SPACING = 0.01  # of the sites, in local chords
-OUTLIER = 5.0  # sigmas
+OUTLIER = 4.0  # sigmas beyond the neighbours' second lowest or second highest
 # A paint is never taken as better than this, per cell and per site.
 LEAST_NOISE = 0.002
 NAMED_OUTLIERS = 1000
@@ -47,7 +47,7 @@ def paint_samples(
         # Beside a shock or a peak the neighbours differ among themselves, and nothing is flagged.
         low, high = np.sort(around, axis=1)[:, [1, -2]].T
         beyond = np.maximum(low - cp, cp - high)
-        good = beyond < np.maximum((OUTLIER - 1) * sigma, 1.5 * (high - low))
+        good = beyond < np.maximum(OUTLIER * sigma, 1.5 * (high - low))
 
     where, weights = where[good], sigma[good] ** -2.0
     group = boxes(where, SPACING)

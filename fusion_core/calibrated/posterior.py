@@ -14,7 +14,7 @@ from fusion_core.calibrated.kernel import Kernel, Parameters, Places
 from fusion_core.calibrated.readings import Readings
 from fusion_core.calibrated.rows import Rows
 from fusion_core.calibrated.sites import lifted, neighbours
-from fusion_core.inference.gaussian import Conditioning, condition
+from fusion_core.inference.gaussian import Conditioning, condition, square_root
 
 BLOCK = 64  # places that share one set of neighbouring sites
 SCOUTS, NEIGHBOURS = 40, 24  # places of a block that look for sites, and how many each brings
@@ -48,11 +48,12 @@ class Belief(Rows):
     def given(self, taps: tuple[Belief, Conditioning] | None) -> tuple[Array, Array]:
         """The mean and variance after the taps, which are the belief there and its `read`."""
         mean, variance = self.mean.copy(), self.variance
+        if taps is None:
+            return mean, variance
         for start in range(0, len(mean), CHUNK):
             part = slice(start, start + CHUNK)
-            if taps is not None:
-                cross = self[part].between(taps[0])
-                mean[part], variance[part] = taps[1].update(mean[part], variance[part], cross)
+            cross = self[part].between(taps[0])
+            mean[part], variance[part] = taps[1].update(mean[part], variance[part], cross)
         return mean, variance
 
 
@@ -75,9 +76,9 @@ def given_paint(
     few = basis[some]
     step = condition(kernel[some].dense(noise[some]) + few @ few.T, sites.residual[some])
     explained = step.whiten(few.T)
-    values, vectors = eigh(np.eye(len(explained)) - explained @ explained.T)
+    doubt = square_root(np.eye(len(explained)) - explained @ explained.T)
     # The first column is the coefficients' mean, and the others are their modes of doubt.
-    found = np.column_stack([few.T @ step.weights, vectors * np.sqrt(np.maximum(values, 0))])
+    found = np.column_stack([few.T @ step.weights, doubt])
 
     left = -basis @ found
     left[:, 0] += sites.residual

@@ -8,7 +8,7 @@ G A^-1 G'. S itself is never formed or inverted.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import cho_solve, cholesky, eigh, solve_triangular
 
 from fusion_core.arrays import Array
 
@@ -50,3 +50,9 @@ def condition(covariance: Array, residual: Array) -> Conditioning:
     """Condition on readings, given A (their covariance, noise included) and their residual."""
     factor = cholesky(covariance, lower=True, check_finite=False)
     return Conditioning(factor, residual, cho_solve((factor, True), residual, check_finite=False))
+
+
+def square_root(covariance: Array) -> Array:
+    """R with R R' = covariance, which may be singular."""
+    values, vectors = eigh(covariance)
+    return vectors * np.sqrt(np.maximum(values, 0))

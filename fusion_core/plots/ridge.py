@@ -7,12 +7,11 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from fusion_core.arrays import Array
+from fusion_core.plots.style import BLUE, ORANGE
 from fusion_core.ridge.active import ActiveSubspace
 from fusion_core.ridge.maps import contours, zonotope
 from fusion_core.ridge.samples import scalar
 from fusion_core.ridge.subspace import Ridge
-
-BLUE, ORANGE = "#0072B2", "#D55E00"
 
 
 def eigenvalues(model: ActiveSubspace, *, count: int = 10, ax: Axes | None = None) -> Axes:

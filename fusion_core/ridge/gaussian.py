@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from fusion_core.arrays import Array
 from fusion_core.errors import InputError
@@ -34,8 +35,6 @@ class _Process:
         self.amplitude = y @ self.weights / len(y) + LEAST_NOISE / self.noise
 
     def correlation(self, u: Array) -> Array:
-        from scipy.spatial.distance import cdist
-
         return np.exp(-0.5 * cdist(u / self.lengths, self.u / self.lengths, "sqeuclidean"))
 
     def mean(self, u: Array) -> Array:
@@ -43,8 +42,7 @@ class _Process:
 
     def left_out(self) -> float:
         """The mean squared error at each run, given all the others."""
-        inverse = self.given.solve(np.eye(len(self.u)))
-        return float(np.mean((self.weights / np.diag(inverse)) ** 2))
+        return float(np.mean(self.given.leave_one_out()[0] ** 2))
 
     def variance(self, u: Array) -> Array:
         """The posterior variance of the profile itself, without the scatter about it."""

@@ -10,6 +10,7 @@ from scipy.sparse import csc_matrix, hstack, identity, vstack
 
 from fusion_core.arrays import Array
 from fusion_core.calibrated import calibrated_method
+from fusion_core.calibrated.estimate import FIXED
 from fusion_core.case import Case
 from fusion_core.errors import InputError
 from fusion_core.inference.balance import Balance, make_balance
@@ -20,7 +21,6 @@ from fusion_core.methods import Method, fixed_method
 from fusion_core.options import SnapshotOptions
 from fusion_core.snapshots.placing import at_taps
 
-TAP_SIGMA = 0.005
 # Enough of the paint to place a field in the basis. The sigma allows for the paint's bias.
 PAINT_CELLS, PAINT_SIGMA = 200, 0.05
 POOR_BASIS = 0.9  # a residual this large means that the campaign explains little
@@ -88,7 +88,7 @@ def _readings(case: Case) -> tuple[csc_matrix, Array, Array]:
             rows.append((cells[some], source.cp[some], np.full(len(some), PAINT_SIGMA)))
     if case.taps is not None:
         taps = case.taps.taps
-        sigma = np.nan_to_num(taps.sigma, nan=TAP_SIGMA)
+        sigma = np.nan_to_num(taps.sigma, nan=FIXED["tap_sigma"])
         rows.append((at_taps(case.surface, case.skin, case.taps), taps.cp, sigma))
     where, readings, sigmas = zip(*rows, strict=True)
     return vstack(where).T.tocsc(), np.concatenate(readings), np.concatenate(sigmas) ** 2

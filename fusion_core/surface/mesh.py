@@ -109,6 +109,12 @@ class Surface:
             cells = np.flatnonzero(sizes == size)
             yield cells, self.connectivity[self.offsets[cells, None] + np.arange(size)]
 
+    def rings(self, cells: Indices) -> Indices:
+        """The point numbers round each of these cells, padded with its first so that it closes."""
+        first = self.offsets[cells, None]
+        sizes = self.offsets[cells + 1, None] - first
+        return self.connectivity[first + np.minimum(np.arange(sizes.max() + 1), sizes) % sizes]
+
     @cached_property
     def _wound(self) -> Geometry:
         return measure(self.points, self.groups(), len(self))

@@ -123,8 +123,7 @@ def _slice(surface: Surface, frame: Frame, eta: float) -> list[Section]:
     cells = np.flatnonzero((low <= station) & (high > station))
     if not len(cells):
         return []
-    first, sizes = surface.offsets[cells, None], np.diff(surface.offsets)[cells, None]
-    ring = surface.connectivity[first + np.minimum(np.arange(sizes.max() + 1), sizes) % sizes]
+    ring = surface.rings(cells)
     above = y[ring] > station
     crosses = above[:, :-1] != above[:, 1:]
     edges = np.c_[crosses.argmax(axis=1), crosses.shape[1] - 1 - crosses[:, ::-1].argmax(axis=1)]

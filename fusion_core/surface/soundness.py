@@ -34,8 +34,7 @@ def _covered_twice(surface: Surface, skin: Skin, cp: Array) -> float:
     cells = np.searchsorted(total, (np.arange(SAMPLES) + 0.5) / SAMPLES * total[-1])
     points = surface.centroids[cells, None]
     near = skin.tree.query(points[:, 0], k=range(1, min(12, len(surface)) + 1))[1]
-    first, sizes = surface.offsets[near, None], np.diff(surface.offsets)[near, None]
-    ring = surface.connectivity[first + np.minimum(np.arange(sizes.max() + 1), sizes) % sizes]
+    ring = surface.rings(near)
     arms, normals = surface.points[ring] - points[:, None], surface.normals[near]
     turns = dot(np.cross(arms[:, :, :-1], arms[:, :, 1:]), normals[:, :, None])
     inside = (turns >= 0).all(axis=2) | (turns <= 0).all(axis=2)

@@ -62,8 +62,7 @@ def outboard_operator(
 
 def _clip(surface: Surface, cells: Indices, height: Array) -> Geometry:
     """Measure the piece of each cell in which the points' height is positive."""
-    first, sizes = surface.offsets[cells, None], np.diff(surface.offsets)[cells, None]
-    ring = surface.connectivity[first + np.minimum(np.arange(sizes.max() + 1), sizes) % sizes]
+    ring = surface.rings(cells)
     a, b = ring[:, :-1], ring[:, 1:]
     crosses = (height[a] > 0) != (height[b] > 0)
     along = (height[a] / np.where(crosses, height[a] - height[b], 1))[..., None]

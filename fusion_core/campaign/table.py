@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -103,18 +104,11 @@ def read_runs(path: Path) -> list[Run]:
         raise InputError(f"{path} has {len(table.lines):,} runs; the limit is {MAX_RUNS:,}.")
     # A table may have both a run and a point; the first of them names the rows.
     names = filter(None, (table.find(name) for name in ("name", *TEXTS["name"])))
-    found = {"name": next(names, None)} | {
-        key: table.find(key, *others) for key, others in (TEXTS | NUMBERS).items() if key != "name"
-    }
+    found = {"name": next(names, None)}
+    found |= {key: table.find(key, *others) for key, others in TEXTS.items() if key != "name"}
+    found |= number_headings(table)
     for needed in ("cfd", "alpha"):
         table.text(found[needed] or needed)
-    # Beside a force in capitals, Cl and Cn are the usual names of two moments.
-    for force, other, moment in (("CL", "Cn", "CYAW"), ("CN", "Cl", "CROLL")):
-        if found[force] == force and found[other.upper()] == other:
-            raise InputError(
-                f"In {path}, {other} could be a force or a moment; "
-                f"head it {other.upper()} or {moment}."
-            )
     unused = [h for h in table if h not in found.values() and plain(h) not in ("note", "notes")]
     if unused:
         listed = ", ".join(map(repr, unused))
@@ -132,14 +126,31 @@ def read_runs(path: Path) -> list[Run]:
             if text.lower() not in MISSING
         }
         cells = {key: column[row] for key, column in numbers.items()}
-        given = {k: v for k, v in cells.items() if not isinstance(v, str) and not np.isnan(v)}
-        given = {k: v for k, v in given.items() if not (k in LOADS and v in SENTINELS)}
-        run = Run(name, files, given)
+        run = Run(name, files, filled_in(cells))
         faults = [cell for cell in cells.values() if isinstance(cell, str)] + _faults(run, line)
         if (first := lines.setdefault(run.stem.lower(), line)) != line:
             faults.append(f"Line {line} repeats the name on line {first}.")
         runs.append(replace(run, fault=faults[0]) if faults else run)
     return runs
+
+
+def number_headings(table: io.Table) -> dict[str, str | None]:
+    """The table's heading for each of NUMBERS, or None."""
+    found = {key: table.find(key, *others) for key, others in NUMBERS.items()}
+    # Beside a force in capitals, Cl and Cn are the usual names of two moments.
+    for force, other, moment in (("CL", "Cn", "CYAW"), ("CN", "Cl", "CROLL")):
+        if found[force] == force and found[other.upper()] == other:
+            raise InputError(
+                f"In {table.path}, {other} could be a force or a moment; "
+                f"head it {other.upper()} or {moment}."
+            )
+    return found
+
+
+def filled_in(cells: Mapping[str, float | str]) -> dict[str, float]:
+    """A row's numbers, without blanks, complaints and the codes of dead balance channels."""
+    given = {k: float(v) for k, v in cells.items() if not isinstance(v, str) and not np.isnan(v)}
+    return {k: v for k, v in given.items() if not (k in LOADS and v in SENTINELS)}
 
 
 def _numbers(table: io.Table, heading: str) -> list[float | str]:

@@ -3,13 +3,13 @@
 import warnings
 from bisect import bisect_right
 from collections.abc import Sequence
-from math import isclose, isnan
+from math import isclose
 from typing import Any
 
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from fusion_core import FusionWarning, InputError, io
-from fusion_core.campaign.table import NUMBERS, TEXTS, Run
+from fusion_core.campaign.table import NUMBERS, TEXTS, Run, filled_in, number_headings
 from fusion_paraview.algorithm import Algorithm
 
 
@@ -91,10 +91,10 @@ def _row(table: io.Table, times: Sequence[float], step: int) -> int:
 
 def _run(table: io.Table, row: int) -> Run:
     """The row, with the column names of a campaign's table."""
-    found = {key: table.find(key, *others) for key, others in NUMBERS.items()}
+    found = number_headings(table)
     ignored = (table.find(name) for key in TEXTS for name in ("time", key, *TEXTS[key]))
     if unused := set(table) - {*found.values(), *ignored}:
         message = f"{table.path}: these columns are not used: {', '.join(sorted(unused))}."
         warnings.warn(message, FusionWarning, stacklevel=2)
     numbers = {key: table.numbers(name)[row] for key in NUMBERS if (name := found[key])}
-    return Run("", numbers={key: float(x) for key, x in numbers.items() if not isnan(x)})
+    return Run("", numbers=filled_in(numbers))

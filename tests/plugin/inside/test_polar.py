@@ -53,11 +53,19 @@ def test_each_step_is_fused_with_its_own_row(folder, text):
         ("alpha,CL\n1.5,0.4\n2,0.5\n3,0.7\n", {"load": "CL=0.5"}, "leave Load"),
         ("alpha,CL\n3,0.7\n2,0.5\n1.5,0.4\n", {}, "another order"),
         ("alpha,CL\n1.5,0.4\n,0.5\n3,0.7\n", {}, "line 3"),
+        ("alpha,CL,Cn\n1.5,0.4,0\n2,0.5,0\n3,0.7,0\n", {}, "a force or a moment"),
     ],
 )
 def test_a_table_that_does_not_fit_the_steps_is_refused(folder, said, text, change, cause):
     assert output(polar(folder, text, **change), time=2.0).GetNumberOfCells() == 0
     assert cause in said()
+
+
+def test_a_dead_balance_channel_is_no_load(folder):
+    fusion = polar(folder, "alpha,CL\n1.5,0.43\n2,-999\n3,0.7\n")
+    fusion.Method = "paper"  # which, unlike the default, would believe it
+    inputs = [folder / name for name in ("cfd1.vtp", "paint1.vtp", "taps1.csv")]
+    same(cells(fusion, time=2.0), expected(*inputs, alpha=2.0, load=None, method="paper").cp_map)
 
 
 def test_steps_without_a_table_are_pointed_out(folder, said):

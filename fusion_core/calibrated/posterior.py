@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import block_diag, eigh
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from fusion_core.arrays import Array, Indices
+from fusion_core.calibrated.chart import WING
 from fusion_core.calibrated.kernel import Kernel, Parameters, Places
 from fusion_core.calibrated.readings import Readings
 from fusion_core.calibrated.rows import Rows
-from fusion_core.calibrated.sites import lifted, neighbours
+from fusion_core.calibrated.sites import BODY, lifted, neighbours
 from fusion_core.inference.gaussian import Conditioning, condition, square_root
+from fusion_core.surface.skin import lattice
 
-BLOCK = 64  # places that share one set of neighbouring sites
-SCOUTS, NEIGHBOURS = 40, 24  # places of a block that look for sites, and how many each brings
+BLOCK = 0.15  # local chords across the places that share one set of neighbouring sites
+NEIGHBOURS = 48  # sites that each place brings to that set
 MOST_NEIGHBOURS = 320
 BIAS_SITES = 1800
 BIAS_POINTS = 240
@@ -147,16 +148,17 @@ def _far_apart(points: Array, among: Indices) -> Indices:
 
 
 def _blocks(places: Places, sites: Places) -> list[tuple[Indices, Indices]]:
-    """Split the places into compact blocks, each with the sites nearest to its members."""
-    points = lifted(places.position, places.normals)
-    # A balanced tree keeps the points in an order whose halves, quarters and so on are its boxes.
-    order = KDTree(points.round(6), leafsize=BLOCK // 2).indices
-    blocks = np.array_split(order, 2 ** max(int(np.log2(len(points) / BLOCK)), 0))
-    scouts = [block[np.linspace(0, len(block) - 1, SCOUTS, dtype=int)] for block in blocks]
-    asking, among = points[np.concatenate(scouts)], lifted(sites.position, sites.normals)
-    nearest = neighbours(among, asking, NEIGHBOURS)[1].reshape(len(blocks), SCOUTS, -1)
-    found = []
-    for block, near in zip(blocks, nearest, strict=True):
-        unique, rank = np.unique(near.T, return_index=True)
+    """Split the places into blocks, each with the sites nearest to its members.
+
+    The blocks are fixed boxes, so that rounding a mesh's coordinates does not redraw them.
+    """
+    wide = np.where(places.features["wing"] > WING, 1.0, BODY)[:, None]
+    turn, lower = places.normals[:, ::2] / 0.8, places.normals[:, 2:] < 0
+    group = lattice(np.hstack([places.position / (wide * BLOCK), turn, wide, lower]))
+    asking, among = (lifted(each.position, each.normals) for each in (places, sites))
+    nearest = neighbours(among, asking, NEIGHBOURS)[1]
+    found: list[tuple[Indices, Indices]] = []
+    for block in np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1]):
+        unique, rank = np.unique(nearest[block].T, return_index=True)
         found.append((block, unique[np.argsort(rank)[:MOST_NEIGHBOURS]]))
     return found
